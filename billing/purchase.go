@@ -49,6 +49,9 @@ func (s *Shop) OrderWith(ctx context.Context, key keys.Key, r payments.OrderRequ
 	if err := cmp.Or(key.Owns(r.Account), key.MayBuy()); err != nil {
 		return payments.Order{}, err
 	}
+	if err := key.SeesWholeAccount(); err != nil && IsStatementIntent(r.IntentID) {
+		return payments.Order{}, err // Its amount is what the whole account owes.
+	}
 	return s.Order(ctx, r, payments.Agent(key))
 }
 

@@ -1,6 +1,8 @@
 package payments
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 	"slices"
@@ -19,6 +21,21 @@ var Person Buyer
 // Agent holds an account key that can buy. It is kept to the key's purchase
 // limits, and can replace only a closed order.
 func Agent(key keys.Key) Buyer { return Buyer{&key} }
+
+// GetWith is Get for the holder of a key. An account key reaches its account's orders,
+// and with a spender only those that were made with a key of that spender.
+func (s *Orders) GetWith(ctx context.Context, key keys.Key, orderNo string) (Order, error) {
+	order, err := s.Get(ctx, orderNo)
+	if err = cmp.Or(err, key.Owns(order.Account)); err != nil {
+		return Order{}, err
+	}
+	if order.hiddenFrom(key) {
+		return Order{}, refusal.Forbidden.Because("this key sees only the orders of spender %q", key.Spender)
+	}
+	return order, nil
+}
+
+func (o Order) hiddenFrom(key keys.Key) bool { return key.Spender != "" && key.Spender != o.Spender }
 
 // purchases are the orders that count toward an agent's limits: those made or paid
 // in the last 24 hours, and those that can still be paid. A person has none.
@@ -108,7 +125,7 @@ const maxAliases = 200
 // lockRequested locks the intent that a request names, by its own id or an alias.
 // A new id joins the buyer's undecided order, if it asks to.
 func (p purchases) lockRequested(tx *database.Tx, r OrderRequest) (intent, error) {
-	orders, err := lockIntent(tx, r.Account, r.IntentID)
+	orders, err := p.lockOwn(tx, r.Account, r.IntentID)
 	if err != nil || len(orders) > 0 {
 		return orders, err
 	}
@@ -117,7 +134,7 @@ func (p purchases) lockRequested(tx *database.Tx, r OrderRequest) (intent, error
 		return nil, err
 	}
 	if known.IntentID != "" {
-		return lockIntent(tx, r.Account, known.IntentID)
+		return p.lockOwn(tx, r.Account, known.IntentID)
 	}
 	open := p.undecided(r)
 	if open == nil {
@@ -131,5 +148,14 @@ func (p purchases) lockRequested(tx *database.Tx, r OrderRequest) (intent, error
 	if err := errors.Join(errCount, tx.Create(&intentAlias{r.Account, r.IntentID, open.IntentID}).Error); err != nil {
 		return nil, err
 	}
-	return lockIntent(tx, r.Account, open.IntentID)
+	return p.lockOwn(tx, r.Account, open.IntentID)
+}
+
+// lockOwn refuses a spender an intent that has somebody else's order.
+func (p purchases) lockOwn(tx *database.Tx, account, intentID string) (intent, error) {
+	orders, err := lockIntent(tx, account, intentID)
+	if p.key != nil && slices.ContainsFunc(orders, func(o Order) bool { return o.hiddenFrom(*p.key) }) {
+		return nil, refusal.Forbidden.Because("somebody other than spender %q has ordered under this intent_id; a purchase of your own needs another intent_id", p.key.Spender)
+	}
+	return orders, err
 }

@@ -199,7 +199,7 @@ func (s *Orders) insert(tx *database.Tx, r OrderRequest, attempt int, bought pur
 		ExpiresAt: second.Add(offered), TradeExpiresAt: second.Add(max(offered+life.Lead, minTradeLife)),
 	}
 	if bought.key != nil {
-		order.KeyID = bought.key.ID
+		order.KeyID, order.Spender = bought.key.ID, bought.key.Spender
 	}
 	switch r.Form { // What is personal is kept only for the form that needs it.
 	case FormJSAPI:

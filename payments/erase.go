@@ -29,7 +29,7 @@ func (s *Orders) EraseTx(tx *database.Tx, account string, erase func() (pseudony
 		}
 	}
 	// Only opening a trade needs these, and they may name a person.
-	return tx.Exec(`UPDATE orders SET return_url = '', open_id = '', payer_ip = '', link_url = '', link_qr = '', link_app_params = '',
+	return tx.Exec(`UPDATE orders SET spender = '', return_url = '', open_id = '', payer_ip = '', link_url = '', link_qr = '', link_app_params = '',
 		version = version + 1 WHERE account = ?`, pseudonym).Error
 }
 

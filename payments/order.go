@@ -77,6 +77,8 @@ type Order struct {
 	Goods string `json:"-"`
 	// KeyID is the account key that made the order, toward whose limits it counts.
 	KeyID int64 `json:"-"`
+	// Spender is that key's. No other spender's key reaches the order.
+	Spender string `json:"-"`
 	// AskedMinor is the amount in the request, zero if it left that to the product.
 	AskedMinor int64  `json:"-"`
 	NotifyURL  string `json:"-"`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokentill/tokentill/internal/clock"
 	"github.com/tokentill/tokentill/internal/database"
+	"github.com/tokentill/tokentill/internal/keys"
 	"github.com/tokentill/tokentill/internal/refusal"
 )
 
@@ -65,15 +66,20 @@ func findProof(db *gorm.DB, orders intent, digest string) (p storedProof, err er
 	return p, err
 }
 
-// Present stores an agent's proof with an intent's order and makes that order's query
+// Present is PresentWith for the whole account.
+func (s *Orders) Present(ctx context.Context, account, intentID string, proof Proof) (Order, error) {
+	return s.PresentWith(ctx, keys.Key{Terms: keys.Terms{Account: account}}, intentID, proof)
+}
+
+// PresentWith stores an agent's proof with an intent's order and makes that order's query
 // due. It then waits a little, and returns the order that the proof is for. A proof that
 // shows no payment of the intent is refused; until the channel has said, it is Unavailable.
-func (s *Orders) Present(ctx context.Context, account, intentID string, proof Proof) (Order, error) {
+func (s *Orders) PresentWith(ctx context.Context, key keys.Key, intentID string, proof Proof) (Order, error) {
 	offered := storedProof{Digest: digest(fmt.Appendf(nil, "%q", proof)), Proof: proof, ReceivedAt: s.now()}
 	var orders intent
 	var replayed bool
 	err := s.db.Write(ctx, func(tx *database.Tx) (err error) {
-		if orders, err = (purchases{}).lockRequested(tx, OrderRequest{Account: account, IntentID: intentID}); err != nil {
+		if orders, err = (purchases{key: &key}).lockRequested(tx, OrderRequest{Account: key.Account, IntentID: intentID}); err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(orders, Order.takesProof) {

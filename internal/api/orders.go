@@ -51,11 +51,7 @@ func (s *server) orderRoutes() {
 }
 
 func (s *server) findOrder(c *call, _ none) (payments.Order, error) {
-	order, err := s.Orders.Get(c.ctx, c.path("order_no"))
-	if err != nil {
-		return order, err
-	}
-	return order, c.key.Owns(order.Account)
+	return s.Orders.GetWith(c.ctx, c.key, c.path("order_no"))
 }
 
 // onOrder acts on the order in the path, if the caller may see it.

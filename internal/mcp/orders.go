@@ -89,11 +89,8 @@ type orderQuery struct {
 }
 
 func (s *Server) queryOrder(ctx context.Context, key keys.Key, q orderQuery) (order, error) {
-	found, err := s.Orders.Get(ctx, q.OrderNo)
-	if err != nil {
-		return order{}, err
-	}
-	return show(found), key.Owns(found.Account)
+	found, err := s.Orders.GetWith(ctx, key, q.OrderNo)
+	return show(found), err
 }
 
 type order struct {

@@ -8,6 +8,7 @@ CREATE TABLE IF NOT EXISTS orders (
   intent_id        VARBINARY(128) NOT NULL,
   attempt          BIGINT NOT NULL,
   key_id           BIGINT NOT NULL DEFAULT 0,
+  spender          VARBINARY(128) NOT NULL DEFAULT '',
   replaces         VARBINARY(32) NOT NULL,
   replaced_by      VARBINARY(32) NOT NULL,
   product          VARBINARY(128) NOT NULL,

@@ -6,6 +6,7 @@ CREATE TABLE orders (
   intent_id        TEXT NOT NULL,
   attempt          INTEGER NOT NULL,
   key_id           INTEGER NOT NULL DEFAULT 0,
+  spender          TEXT NOT NULL DEFAULT '',
   replaces         TEXT NOT NULL,
   replaced_by      TEXT NOT NULL,
   product          TEXT NOT NULL,
