@@ -78,13 +78,17 @@ const problemType = "application/problem+json"
 
 func refuse(c *gin.Context, err error) {
 	p := problem.Of(c, err)
-	if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
+	if (p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable) && c.Writer.Header().Get("Retry-After") == "" {
 		c.Header("Retry-After", "1")
 	}
 	if p.Status == http.StatusUnauthorized && c.Writer.Header().Get("WWW-Authenticate") == "" {
 		c.Header("WWW-Authenticate", "Bearer")
 	}
 	c.Abort()
+	if unfinished, ok := errors.AsType[unfinishedPurchase](err); ok {
+		send(c, p.Status, problemType, &PurchaseProblem{*p, unfinished.order})
+		return
+	}
 	send(c, p.Status, problemType, p)
 }
 

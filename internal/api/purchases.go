@@ -2,8 +2,6 @@ package api
 
 import (
 	"cmp"
-	"context"
-	"net/http"
 	"reflect"
 	"strconv"
 
@@ -33,28 +31,37 @@ type PurchaseProblem struct {
 	Order payments.Order `json:"order,omitzero" doc:"Present if its result is the problem."`
 }
 
-// purchaseRoutes does without handle, since only one of an order's results is a 200 here.
-func (s *server) purchaseRoutes() {
-	const path = "/v1/purchases"
-	r := route{call: "POST " + path, id: "purchase", scope: keys.ScopeAccount,
-		summary: "Buy with an account key by Alipay's HTTP 402 exchange: Payment-Needed, then Payment-Proof, then Payment-Validation"}
-	s.documentPurchase(r, path)
-	s.router.POST(path, func(g *gin.Context) {
-		ctx, cancel := context.WithTimeout(g.Request.Context(), callTimeout)
-		defer cancel()
-		c := &call{ctx: ctx, gin: g}
-		order, err := s.purchase(c, r)
-		if err != nil {
-			refuse(g, err)
-			return
-		}
-		answerPurchase(g, order)
-	})
+// unfinishedPurchase refuses a purchase whose order is not SUCCESS, and shows the order.
+type unfinishedPurchase struct {
+	why   *refusal.Error
+	order payments.Order
 }
 
-func (s *server) documentPurchase(r route, path string) {
-	s.document(r, http.MethodPost, path, reflect.TypeFor[PurchaseRequest](), reflect.TypeFor[payments.Order]())
-	op, text := s.openAPI.Paths[path].Post, &huma.Schema{Type: huma.TypeString}
+func (u unfinishedPurchase) Error() string { return u.why.Error() }
+func (u unfinishedPurchase) Unwrap() error { return u.why }
+
+const purchasePath = "/v1/purchases"
+
+func (s *server) purchaseRoutes() {
+	handle(s, route{call: "POST " + purchasePath, id: "purchase", scope: keys.ScopeAccount,
+		summary: "Buy with an account key by Alipay's HTTP 402 exchange: Payment-Needed, then Payment-Proof, then Payment-Validation"},
+		func(c *call, r PurchaseRequest) (payments.Order, error) {
+			order, err := s.purchase(c, r)
+			if err != nil {
+				return order, err
+			}
+			if why := whyUnfinished(c.gin, order); why != nil {
+				return order, unfinishedPurchase{why, order}
+			}
+			c.gin.Header(wire.ValidationHeader, alipay.Validation(order))
+			return order, nil
+		})
+	s.documentPurchase()
+}
+
+// documentPurchase adds the exchange's headers and problems to what handle has documented.
+func (s *server) documentPurchase() {
+	op, text := s.openAPI.Paths[purchasePath].Post, &huma.Schema{Type: huma.TypeString}
 	op.Description = "Needs a key of scope account with can_buy."
 	op.Parameters = []*huma.Param{{Name: wire.ProofHeader, In: "header", Description: "What the wallet gave for the payment.", Schema: text}}
 	op.Responses["200"].Headers = map[string]*huma.Param{wire.ValidationHeader: {Description: "The receipt.", Schema: text}}
@@ -66,12 +73,8 @@ func (s *server) documentPurchase(r route, path string) {
 	op.Responses["default"] = &huma.Response{Description: "Refused, failed or not decided yet.", Content: op.Responses["402"].Content}
 }
 
-func (s *server) purchase(c *call, route route) (payments.Order, error) {
-	if err := c.admit(s.Keys, route); err != nil {
-		return payments.Order{}, err
-	}
-	var r PurchaseRequest
-	if err := cmp.Or(c.key.NamesAccount(route.call), c.key.MayBuy(), withBody(c.gin, maxBodyBytes, func(sent []byte) error { return decode(sent, &r) })); err != nil {
+func (s *server) purchase(c *call, r PurchaseRequest) (payments.Order, error) {
+	if err := cmp.Or(c.key.NamesAccount("POST "+purchasePath), c.key.MayBuy()); err != nil {
 		return payments.Order{}, err
 	}
 	shown := c.gin.Request.Header.Values(wire.ProofHeader)
@@ -106,28 +109,23 @@ func (s *server) orderForAgent(c *call, r PurchaseRequest) (payments.Order, erro
 	return live, err
 }
 
-func answerPurchase(g *gin.Context, order payments.Order) {
-	var why *refusal.Error
+// whyUnfinished returns nil for a purchase that is done. For any other it sets the header
+// that says how to go on, if there is one.
+func whyUnfinished(g *gin.Context, order payments.Order) *refusal.Error {
 	switch {
 	case order.Form != payments.FormAgent && order.Result != payments.ResultClosed:
-		why = refusal.RequestConflict.Because("order %s for this purchase is paid in another way, and is %s", order.OrderNo, order.Result)
+		return refusal.RequestConflict.Because("order %s for this purchase is paid in another way, and is %s", order.OrderNo, order.Result)
 	case order.Result == payments.ResultSuccess:
-		if g.Header(wire.ValidationHeader, alipay.Validation(order)); order.IsReplay() {
-			g.Header("Idempotent-Replayed", "true")
-		}
-		send(g, http.StatusOK, "application/json", &order)
-		return
+		return nil
 	case order.Result == payments.ResultNeedReconciliation:
-		why = refusal.OrderNotClosed.Because("order %s is NEED_RECONCILIATION: a person must decide about its payment; stop, and never pay again", order.OrderNo)
+		return refusal.OrderNotClosed.Because("order %s is NEED_RECONCILIATION: a person must decide about its payment; stop, and never pay again", order.OrderNo)
 	case order.Result == payments.ResultClosed:
-		why = refusal.RequestFinished.Because("order %s is CLOSED; if you have paid it, send the proof, and otherwise order again by naming it in replaces", order.OrderNo)
+		return refusal.RequestFinished.Because("order %s is CLOSED; if you have paid it, send the proof, and otherwise order again by naming it in replaces", order.OrderNo)
 	case order.Payment.AppParams != "" && order.ClaimedPaidAt == 0:
 		g.Header(wire.NeededHeader, order.Payment.AppParams)
-		why = problem.PaymentNeeded.Because("pay the header %s once, and send this request again with the header %s", wire.NeededHeader, wire.ProofHeader)
+		return problem.PaymentNeeded.Because("pay the header %s once, and send this request again with the header %s", wire.NeededHeader, wire.ProofHeader)
 	default:
 		g.Header("Retry-After", strconv.Itoa(order.RetryAfter))
-		why = refusal.Unavailable.Because("order %s is PENDING; send the same request again shortly, and do not pay again", order.OrderNo)
+		return refusal.Unavailable.Because("order %s is PENDING; send the same request again shortly, and do not pay again", order.OrderNo)
 	}
-	p := problem.Of(g, why)
-	send(g, p.Status, problemType, &PurchaseProblem{*p, order})
 }
