@@ -155,15 +155,34 @@ func TestAChargeThatStaysUndecidedHoldsUpOnlyItsOwnPeriod(t *testing.T) {
 	s.stands("active", "basic", "2026-04-05", 1000)
 }
 
-func TestAnUpgradeAwayFromTheAgreementsDaysIsNotChargedUnderIt(t *testing.T) {
+func TestAnAgreementIsDroppedOnceItCannotRenewThePlanOnTime(t *testing.T) {
 	t.Parallel()
-	s := planTill(t)
-	agreed(s)
-	s.on("2026-01-20")
-	s.buy("pro")
-	for s.Clock.Now() < dateIn(time.UTC, "2026-03-06") { // Past two of its windows.
-		s.liveDay(time.UTC)
+	for name, c := range map[string]struct {
+		on, product string
+		kept        bool
+	}{
+		"an upgrade within its window":      {"2026-01-31", "pro", true},
+		"an extension":                      {"2026-01-20", "basic", true},
+		"an upgrade away from its window":   {"2026-01-20", "pro", false},
+		"an upgrade that it would pay late": {"2026-01-25", "pro", false},
+		"an upgrade beyond its cap":         {"2026-01-05", "yearly", false},
+		"a new start":                       {"2026-02-20", "basic", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := planTill(t)
+			agreed(s)
+			s.travel(dateIn(time.UTC, c.on).Add(2 * time.Hour))
+			s.buy(c.product)
+			bought := s.plan()
+			require.Equal(t, c.kept, bought.Mandate != "")
+			require.Equal(t, c.kept, s.events("mandate_dropped") == 0)
+			s.travel(bought.PaidUntil.Add(-10 * 24 * time.Hour))
+			for s.Clock.Now() < bought.PaidUntil {
+				s.liveDay(time.UTC)
+			}
+			require.Equal(t, c.kept, s.plan().PaidUntil > bought.PaidUntil)
+			require.Equal(t, []int64{1, 0}, []int64{s.events("renewal_due"), s.events("renewal_failed")})
+		})
 	}
-	s.stands("lapsed", "pro", "2026-02-20", 0)
-	require.Equal(t, []int64{0, 1, 4}, []int64{s.Count("orders", "mandate <> ''"), s.events("renewal_due"), s.events("renewal_failed")})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokentill/tokentill/internal/clock"
 	"github.com/tokentill/tokentill/internal/database"
+	"github.com/tokentill/tokentill/internal/events"
 	"github.com/tokentill/tokentill/internal/names"
 	"github.com/tokentill/tokentill/internal/refusal"
 	"github.com/tokentill/tokentill/payments"
@@ -86,8 +87,23 @@ func (s *Shop) checkMandate(tx *database.Tx, sub *subscription, chosen bool) err
 	now := s.now()
 	from, _ := mandate.Window(now)
 	err := mandate.CanTake(plan.Prices[mandate.Currency], mandate.Currency, from)
-	if err == nil && chosen && !slices.ContainsFunc(steps[1:], func(at clock.Time) bool { return mandate.InWindow(max(at, now)) }) {
-		return refusal.InvalidRequest.Because("mandate %q cannot be charged around %s, when the plan renews; sign one with that as its first_due_at", mandate.ID, sub.last().EndsAt)
+	if err == nil && chosen && !slices.ContainsFunc(steps[firstTry:lastTryOnTime+1], func(at clock.Time) bool { return mandate.InWindow(max(at, now)) }) {
+		return refusal.InvalidRequest.Because("mandate %q cannot be charged in time for %s, when the plan renews; sign one with that as its first_due_at", mandate.ID, sub.last().EndsAt)
 	}
 	return err
+}
+
+// dropUnfitMandate follows a new period. An upgrade or a new start moves the plan's date and
+// price, and an agreement keeps its own. The app hears of that now, not from failed renewals.
+func (s *Shop) dropUnfitMandate(tx *database.Tx, sub *subscription) error {
+	if sub.Mandate == "" {
+		return nil
+	}
+	err := s.checkMandate(tx, sub, true)
+	unfit := refusal.From(err)
+	if unfit == nil {
+		return err
+	}
+	sub.Mandate = ""
+	return s.announcePlan(tx, sub, events.MandateDropped, RenewalNotice{Reason: unfit.Detail})
 }

@@ -124,5 +124,8 @@ func (s *Shop) addPeriod(tx *database.Tx, sub *subscription, p period, plan Prod
 	if err := tx.Create(&p).Error; err != nil {
 		return err
 	}
+	if err := s.dropUnfitMandate(tx, sub); err != nil {
+		return err
+	}
 	return s.saveSubscription(tx, sub)
 }

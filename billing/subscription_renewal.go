@@ -25,6 +25,8 @@ const RenewalWork due.Kind = "subscription:renew"
 var renewalDays = []int{-3, -1, 0, 2, 5}
 
 const (
+	// Of renewalDays, the charges from firstTry to lastTryOnTime leave no gap in the credits.
+	firstTry, lastTryOnTime = 1, 2
 	// graceDays after the paid time has ended, a plan lapses.
 	graceDays = 7
 	// maxDaysEarly bounds how far renewalDays move to meet a mandate's window.
@@ -53,17 +55,17 @@ func (s *Shop) daysAfter(at clock.Time, days int) clock.Time {
 // the month while the plan's moves from the 28th to the 31st, so the days up to the end of the
 // paid time come earlier if that brings them into a window.
 func (s *Shop) stepTimes(tx *database.Tx, sub *subscription) (times []clock.Time, err error) {
-	paidUntil, early := sub.last().EndsAt, 0
+	var mandate payments.Mandate // Without one, any time will do.
 	if sub.Mandate != "" {
-		mandate, err := s.orders.MandateTx(tx, sub.Account, sub.Mandate)
-		if err != nil {
+		if mandate, err = s.orders.MandateTx(tx, sub.Account, sub.Mandate); err != nil {
 			return nil, err
 		}
-		for days := range maxDaysEarly + 1 {
-			if mandate.InWindow(s.daysAfter(paidUntil, -days)) {
-				early = days
-				break
-			}
+	}
+	paidUntil, early := sub.last().EndsAt, 0
+	for days := range maxDaysEarly + 1 {
+		if mandate.InWindow(s.daysAfter(paidUntil, -days)) {
+			early = days
+			break
 		}
 	}
 	for _, days := range renewalDays {
@@ -71,6 +73,9 @@ func (s *Shop) stepTimes(tx *database.Tx, sub *subscription) (times []clock.Time
 			days -= early
 		}
 		times = append(times, s.daysAfter(paidUntil, days))
+	}
+	if !mandate.InWindow(times[firstTry]) { // It could only fail.
+		times[firstTry] = times[lastTryOnTime]
 	}
 	return times, nil
 }

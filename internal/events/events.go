@@ -34,6 +34,7 @@ const (
 	StatementIssued          Type = "statement.issued"
 	RenewalDue               Type = "subscription.renewal_due"
 	RenewalFailed            Type = "subscription.renewal_failed"
+	MandateDropped           Type = "subscription.mandate_dropped"
 	SubscriptionEnded        Type = "subscription.ended"
 	MandateActivated         Type = "mandate.activated"
 	MandateRevoked           Type = "mandate.revoked"
@@ -48,7 +49,7 @@ var (
 	appTypes = []Type{
 		OrderSucceeded, OrderClosed, OrderNeedsReconciliation, OrderRefunded,
 		CreditsGranted, BalanceLow, BalanceExhausted, CapReached,
-		RenewalDue, RenewalFailed, SubscriptionEnded,
+		RenewalDue, RenewalFailed, MandateDropped, SubscriptionEnded,
 		TopupDeclined, TopupPaused, TopupCeilingReached, StatementIssued,
 		MandateActivated, MandateRevoked, MandateFailed,
 	}
