@@ -32,7 +32,7 @@ type state struct {
 	HoldRows int64 `cbor:"11,keyasint,omitempty"`
 	// Unbacked is what open holds reserve of the credit limit.
 	Unbacked int64 `cbor:"12,keyasint,omitempty"`
-	// NextLapse is no later than the expiry of any open hold.
+	// NextLapse is no later than the expiry of any open hold that is shelved.
 	NextLapse clock.Time `cbor:"13,keyasint,omitempty"`
 	// Entries up to RolledSeq, the last of them on RolledDay, are in entry_days.
 	RolledSeq     int64      `cbor:"14,keyasint,omitempty"`
@@ -53,6 +53,8 @@ type state struct {
 	AllowedGrant int64           `cbor:"24,keyasint,omitempty"`
 	// NextSweep is no later than the sweepAt of any hold that ended unsettled.
 	NextSweep clock.Time `cbor:"25,keyasint,omitempty"`
+	// Holds are the open holds that are not shelved.
+	Holds []*hold `cbor:"26,keyasint,omitempty"`
 }
 
 // account is an account inside a batch.

@@ -9,7 +9,7 @@ import (
 
 // nextEvent is no later than the next time that the account changes by itself; zero if never.
 func (a *account) nextEvent() clock.Time {
-	next := a.NextLapse
+	next := a.nextLapse()
 	for _, g := range a.Grants {
 		if !g.Started {
 			next = clock.Earliest(next, g.StartsAt)

@@ -33,6 +33,8 @@ func TestAuditFindsDamage(t *testing.T) {
 		"what is used of cap":      run("DELETE FROM spenders"),
 		"no readable account":      run("DELETE FROM accounts"),
 		"what is left of grant":    changeState(func(a *account) { a.Grants[0].Remaining++ }),
+		"the amount of hold":       changeState(func(a *account) { a.Holds[0].Amount++ }),
+		"is stored twice":          changeState(func(a *account) { a.Holds[0].RequestID = "shelved" }),
 		"the carried fraction":     changeState(func(a *account) { a.Carry = 0 }),
 		"the debt":                 changeState(func(a *account) { a.borrow(&Entry{}, "m", 1) }),
 	} {
@@ -43,7 +45,9 @@ func TestAuditFindsDamage(t *testing.T) {
 			s.debit("a", tenths("m", 15))
 			s.debit("b", amount(5))
 			s.reverse("b")
-			s.hold("c", amount(5))
+			s.rowHolds = 1
+			s.hold("on the row", amount(5))
+			s.hold("shelved", amount(5))
 			s.clock.Advance(time.Minute)
 			require.NoError(t, s.Upkeep(s.ctx))
 			require.Empty(t, differences(t, s.Wallet))

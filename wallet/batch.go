@@ -61,7 +61,7 @@ func (w *Wallet) newBatch(db *gorm.DB, operations []*operation, how approach) *b
 	}
 	b.grants = shelf[grantRecord]{batch: b, table: "grants", likely: func(op *operation, _ *account) string { return op.grantID }}
 	b.holds = shelf[hold]{batch: b, table: "holds", likely: func(op *operation, a *account) string {
-		if a.HoldRows == 0 {
+		if !a.mayShelveHold(op.requestID) {
 			return ""
 		}
 		return op.requestID

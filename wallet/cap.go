@@ -114,10 +114,8 @@ func (a *account) seedCap(c *spendCap) error {
 		b.spenders.where(a, "TRUE") // One fetch, not one for each spender.
 	}
 	only := []*spendCap{c}
-	for _, h := range b.holds.where(a, "position > 0") {
-		if h.Status == HoldOpen {
-			a.countHeld(only, h.spending())
-		}
+	for _, h := range a.allOpenHolds() {
+		a.countHeld(only, h.spending())
 	}
 	c.Since = a.counter(c, "").From
 	// An instance whose clock is behind must not date an entry before the window that counts it.

@@ -155,7 +155,7 @@ func (a *account) newDebit(r *DebitRequest, sent fingerprint) (*Entry, error) {
 				owed -= part
 			}
 		}
-		a.endHold(open, HoldReleased)
+		a.freeHold(open)
 	}
 	if h != nil {
 		a.forgetHold(h)

@@ -54,12 +54,10 @@ func (a *account) erase() {
 	b := a.batch
 	a.Caps, a.Frozen, a.CreditLimit, a.ErasedAt = nil, true, 0, b.now
 	a.Allowance, a.Floor = nil, 0
-	for _, h := range b.holds.where(a, "position > 0") {
-		if h.Status == HoldOpen {
-			a.endHold(h, HoldReleased)
-		}
+	for _, h := range a.allOpenHolds() {
+		a.freeHold(h)
 	}
-	a.HoldRows, a.NextLapse, a.NextSweep = 0, 0, 0
+	a.Holds, a.HoldRows, a.NextLapse, a.NextSweep = nil, 0, 0, 0
 	a.settle(b.now)
 	for _, record := range b.grants.where(a, "TRUE ORDER BY position") {
 		if record.Revocation == nil {

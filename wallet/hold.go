@@ -131,52 +131,29 @@ func (a *account) hold(r *HoldRequest, sent fingerprint) (Held, error) {
 	})
 	a.Unbacked += h.Unbacked
 	a.countHeld(a.Caps, h.spending())
-	a.NextLapse = clock.Earliest(a.NextLapse, h.ExpiresAt)
-	if earlier == nil {
-		a.HoldRows++
-	}
 	h.Available = a.available(h.Model)
-	a.batch.holds.put(a, h.RequestID, h)
+	if earlier != nil {
+		a.forgetHold(earlier)
+	}
+	a.keepHold(h)
 	return Held{a.name, h.view(), h.Available, Replay{}}, nil
 }
 
-func (a *account) findHold(requestID string) *hold {
-	if a.HoldRows == 0 {
-		return nil
-	}
-	return a.batch.holds.get(a, requestID)
-}
-
-// endHold frees what an open hold reserves; settle must follow.
-func (a *account) endHold(h *hold, status HoldStatus) {
+// freeHold frees what an open hold reserves; settle must follow.
+func (a *account) freeHold(h *hold) {
 	for _, reserved := range h.Reserved {
 		a.liveGrant(reserved.GrantID).Held -= reserved.Amount
 	}
 	a.Unbacked -= h.Unbacked
 	a.countHeld(a.Caps, spending{h.Model, h.Spender, -h.Amount})
+}
+
+// endHold frees a hold that no debit settled, and keeps it for one that comes late.
+func (a *account) endHold(h *hold, status HoldStatus) {
+	a.freeHold(h)
+	a.forgetHold(h)
 	h.Status, h.Reserved, h.Unbacked = status, nil, 0
-	a.NextSweep = clock.Earliest(a.NextSweep, h.sweepAt())
-}
-
-// forgetHold removes a hold that has ended.
-func (a *account) forgetHold(h *hold) {
-	a.batch.holds.put(a, h.RequestID, nil)
-	if a.HoldRows--; a.HoldRows == 0 {
-		a.NextLapse, a.NextSweep = 0, 0
-	}
-}
-
-// takeLapsedHolds returns the open holds whose time is up, and notes when the next one's is.
-func (a *account) takeLapsedHolds() []*hold {
-	now := a.batch.now
-	if !a.NextLapse.Reached(now) {
-		return nil
-	}
-	a.NextLapse = 0
-	for _, next := range a.batch.holds.where(a, "position > ? ORDER BY position LIMIT 1", int64(now)) {
-		a.NextLapse = next.ExpiresAt
-	}
-	return a.batch.holds.where(a, "position > 0 AND position <= ? ORDER BY position", int64(now))
+	a.keepHold(h)
 }
 
 // ReleaseRequest ends a hold whose call did not happen.
@@ -222,11 +199,11 @@ func (w *Wallet) Holds(ctx context.Context, name string, r page.Request) (page.O
 	if err != nil {
 		return page.Of[Hold]{}, err
 	}
-	below = cmp.Or(below, math.MaxInt64)
+	before := clock.Time(cmp.Or(below, math.MaxInt64))
 	return readAccount(ctx, w, name, func(a *account) (page.Of[Hold], error) {
-		holds := page.Cut(a.batch.holds.where(a, "position > 0 AND position < ? ORDER BY position DESC LIMIT ?", below, limit+1), limit, (*hold).position)
+		holds := page.Cut(a.openHolds(0, before, limit+1), limit, (*hold).position)
 		if holds.NextCursor != nil {
-			holds.Data = a.batch.holds.where(a, "position < ? AND position >= ? ORDER BY position DESC", below, holds.Data[limit-1].position())
+			holds.Data = a.openHolds(holds.Data[limit-1].ExpiresAt, before, noLimit)
 		}
 		return page.Map(holds, (*hold).view), nil
 	})

@@ -36,6 +36,7 @@ func TestWalletAgreesWithANaiveModel(t *testing.T) {
 				},
 			}
 			defer r.w.Close()
+			r.w.rowHolds = []int{0, 1, 2, rowHolds}[seed%4]
 			r.play()
 			require.Empty(t, differences(t, r.w))
 			ran++

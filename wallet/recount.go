@@ -63,6 +63,9 @@ func (r *recount) addGrant(id string, record *grantRecord) { r.grant(id).record 
 
 func (r *recount) addHold(id string, h *hold) {
 	r.holdRows++
+	if r.account.rowHold(id) >= 0 {
+		r.differ("hold %q is stored twice", id)
+	}
 	if h.Status != HoldOpen {
 		if !r.account.NextSweep.Reached(h.sweepAt()) {
 			r.differ("hold %q would not be dropped on time", id)
@@ -72,12 +75,16 @@ func (r *recount) addHold(id string, h *hold) {
 	if !r.account.NextLapse.Reached(h.ExpiresAt) {
 		r.differ("hold %q would not lapse on time", id)
 	}
+	r.addOpenHold(h)
+}
+
+func (r *recount) addOpenHold(h *hold) {
 	reserved := h.Unbacked
 	for _, m := range h.Reserved {
 		r.grant(m.GrantID).held += m.Amount
 		reserved += m.Amount
 	}
-	r.expect("the amount of hold "+id, h.Amount, reserved)
+	r.expect("the amount of hold "+h.RequestID, h.Amount, reserved)
 	r.unbacked += h.Unbacked
 	r.count(h.Model, h.Spender, func(c *counter) { c.Held += h.Amount })
 }
@@ -180,6 +187,9 @@ func (r *recount) subtractFromTotal(e *Entry) {
 
 func (r *recount) compare() {
 	a := &r.account
+	for _, h := range a.Holds {
+		r.addOpenHold(h)
+	}
 	r.expect("the last sequence number", a.Seq, r.seq)
 	r.expect("the balance", a.balance(), r.balance)
 	r.expect("the balance column", r.balanceColumn, r.balance)

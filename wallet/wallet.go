@@ -77,6 +77,8 @@ type Wallet struct {
 	writers  *lanes
 	readers  *lanes
 	memory   memory
+	// rowHolds is lowered by tests, to reach the shelf.
+	rowHolds int
 
 	belowFloor BelowFloor
 }
@@ -84,7 +86,7 @@ type Wallet struct {
 // New starts a wallet's lanes.
 func New(db *database.DB, settings Settings, now clock.Clock) *Wallet {
 	settings.Zone = cmp.Or(settings.Zone, time.UTC)
-	w := &Wallet{db: db, settings: settings, now: now, memory: newMemory()}
+	w := &Wallet{db: db, settings: settings, now: now, memory: newMemory(), rowHolds: rowHolds}
 	count, crew := writeLanes(db)
 	w.writers = startLanes(count, crew, w.newCommitter)
 	w.readers = startLanes(readLanes, 1, func() runner { return w.readBatch })
