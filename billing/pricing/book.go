@@ -59,9 +59,6 @@ func (b *Book) with(e edition, changed changes) *Book {
 	return next
 }
 
-// Has reports whether a model has a price, by its name or by a pattern.
-func (b *Book) Has(model string) bool { return b.find(model) != nil }
-
 func (b *Book) find(model string) *listing {
 	if l := b.byModel[model]; l != nil || model == "" {
 		return l

@@ -39,7 +39,9 @@ func newEntry(model string, values copies) *entry {
 }
 
 func (e *entry) note(format string, args ...any) {
-	e.notes = append(e.notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(e.notes, note) {
+		e.notes = append(e.notes, note)
+	}
 }
 
 // first returns the first of some keys that has a value, or "".

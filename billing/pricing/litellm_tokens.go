@@ -42,7 +42,7 @@ var sideRates = []struct {
 	keys       []string
 	believable span
 }{
-	{usage.CacheRead, []string{"cache_read_input_token_cost", "input_cost_per_token_cache_hit"}, between("0.005", "1")},
+	{usage.CacheRead, []string{"cache_read_input_token_cost", "input_cost_per_token_cache_hit", "cache_read_input_audio_token_cost"}, between("0.005", "1")},
 	{usage.CacheWrite, []string{"cache_creation_input_token_cost"}, between("1", "4")},
 	{usage.CacheWrite1h, []string{"cache_creation_input_token_cost_above_1hr"}, between("1", "4")},
 	{usage.AudioInput, []string{"input_cost_per_audio_token"}, between("0.5", "100")},
@@ -113,11 +113,12 @@ func (e *entry) tokenPrice() (Price, error) {
 	if err != nil {
 		return Price{}, err
 	}
-	price := Price{Model: e.model, Tariff: e.tariff(bands[0], short, nil)}
+	known := factors{}
+	price := Price{Model: e.model, Tariff: e.tariff(bands[0], short, nil, known)}
 	price.PerUnit = e.fees()
 	for _, b := range bands[1:] {
 		if long := e.variant(b, short, believableLong); len(long) > 0 {
-			price.Tiers = append(price.Tiers, Tier{Above: b.above, Tariff: e.tariff(b, long, short)})
+			price.Tiers = append(price.Tiers, Tier{Above: b.above, Tariff: e.tariff(b, long, short, known)})
 		}
 	}
 	return price, nil
@@ -188,21 +189,47 @@ func (e *entry) addSideRates(b band, rates, inherited usd) {
 	write, input := rates[usage.CacheWrite], rates[usage.Input]
 	if _, listed := rates[usage.CacheWrite1h]; !listed && input.IsPositive() && anthropicWrite.of(input).has(write) {
 		rates[usage.CacheWrite1h] = input.Mul(anthropicHourWrite)
-		if note := "a 1-hour cache write has no usable rate and is set to twice the input, as at Anthropic"; !slices.Contains(e.notes, note) {
-			e.note("%s", note)
+		e.note("a 1-hour cache write has no usable rate and is set to twice the input, as at Anthropic")
+	}
+}
+
+// factors are, by service tier and meter, multiples of the standard rate.
+type factors map[string]map[string]decimal.Decimal
+
+// complete gives a service tier the rates that it lacks: each at its factor for shorter
+// prompts, and output else at the input's. The file lists few of them, and a long batch
+// call would cost the standard rate, twice the provider's.
+func (e *entry) complete(tier string, rates, usual usd, known factors) {
+	if known[tier] == nil {
+		known[tier] = map[string]decimal.Decimal{}
+	}
+	factor := known[tier]
+	for meter, rate := range rates {
+		if base, sold := usual[meter]; sold {
+			factor[meter] = rate.Div(base)
+		}
+	}
+	if factor[usage.Output].IsZero() {
+		factor[usage.Output] = factor[usage.Input]
+	}
+	for meter, base := range usual {
+		if _, listed := rates[meter]; !listed && !factor[meter].IsZero() {
+			rates[meter] = base.Mul(factor[meter])
+			e.note("the %s rates that it lacks are set in proportion to those that it has", tier)
 		}
 	}
 }
 
-// tariff completes a band whose input and output are known.
-func (e *entry) tariff(b band, standard, inherited usd) Tariff {
+// tariff completes a band whose input and output are known. Shorter bands come first.
+func (e *entry) tariff(b band, standard, inherited usd, known factors) Tariff {
 	e.addSideRates(b, standard, inherited)
 	t := Tariff{Rates: e.rates(standard, decimal.NewFromInt(1)), ServiceTiers: map[string]Rates{}}
 	usual := over(inherited, standard)
 	for _, tier := range serviceTiers {
 		service := band{b.above, b.fields, b.suffix + tier.suffix}
-		if rates := e.variant(service, usual, tier.believable); len(rates) > 0 {
+		if rates := e.variant(service, usual, tier.believable); len(rates) > 0 || known[tier.name] != nil {
 			e.addSideRates(service, rates, usual)
+			e.complete(tier.name, rates, usual, known)
 			t.ServiceTiers[tier.name] = e.rates(rates, decimal.NewFromInt(1))
 		}
 	}

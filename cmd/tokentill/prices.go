@@ -13,7 +13,7 @@ import (
 )
 
 func pricesCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "import FILE", Short: "Load a LiteLLM price file, and list what was skipped and why", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "import FILE", Short: "Load a LiteLLM price file, and list what was guessed or skipped", Args: cobra.ExactArgs(1)}
 	perUSD := cmd.Flags().String("credits-per-usd", "", "the `credits` that one US dollar of a provider's price costs")
 	markup := cmd.Flags().String("markup", "1", "the `factor` on every price, such as 1.2 for 20% more")
 	cobra.CheckErr(cmd.MarkFlagRequired("credits-per-usd"))
@@ -36,6 +36,9 @@ func pricesCommand() *cobra.Command {
 				for _, finding := range findings {
 					say(cmd, "%s %q: %s", what, finding.Model, finding.Reason)
 				}
+			}
+			for _, alias := range report.Aliases {
+				say(cmd, "alias %q: priced as %s", alias.Model, alias.Of)
 			}
 			list("adjusted", report.Adjusted)
 			list("no alias", report.Ambiguous)
