@@ -115,6 +115,7 @@ func TestABadTraceIsRefusedWithItsCause(t *testing.T) {
 		header:                                  "no calls",
 		header + "2030-01-30 10:00:00,-1,2\n":   "line 2",
 		header + "2030-01-30 10:00:00,1,2.50\n": "not a count of tokens",
+		strings.Repeat("x", 70_000):             "line 1 is over 64 KiB: the file is not CSV",
 	} {
 		_, err := bench.ReadTrace(strings.NewReader(file))
 		require.ErrorContains(t, err, cause)

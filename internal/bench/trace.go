@@ -2,7 +2,6 @@ package bench
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ var traceColumns = []string{"TIMESTAMP", "ContextTokens", "GeneratedTokens"}
 func ReadTrace(file io.Reader) (calls []Call, err error) {
 	table := billfile.NewReader(file)
 	columns, err := table.Header(traceColumns, func() error { return nil })
-	if errors.Is(err, refusal.InvalidRequest) {
+	if table.Err() == nil && err != nil {
 		return nil, refusal.InvalidRequest.Because("a trace is CSV with the columns %s, once each", strings.Join(traceColumns, ", "))
 	}
 	for err == nil && table.Next() {

@@ -1,5 +1,5 @@
-// Package billfile reads the table in a channel's bill, as the channel wrote it
-// or as a spreadsheet saved it again. What it cannot read for certain it
+// Package billfile reads the table in a channel's bill or a benchmark's trace, as it
+// was written or as a spreadsheet saved it again. What it cannot read for certain it
 // refuses, with the line. It holds one line at a time.
 package billfile
 
@@ -100,9 +100,9 @@ func (r *Reader) Next() bool {
 func (r *Reader) Err() error {
 	switch err := r.lines.Err(); {
 	case r.line > maxLines:
-		return refusal.TooLarge.Because("the bill has more than %d lines", maxLines)
+		return refusal.TooLarge.Because("the file has more than %d lines", maxLines)
 	case errors.Is(err, bufio.ErrTooLong):
-		return refusal.InvalidRequest.Because("line %d is over %d KiB: this is not a bill in CSV", r.line+1, maxLineBytes>>10)
+		return refusal.InvalidRequest.Because("line %d is over %d KiB: the file is not CSV", r.line+1, maxLineBytes>>10)
 	default:
 		return err
 	}
