@@ -60,7 +60,10 @@ func TestARefundThatTheBalanceHoldsUpIsCancelledFromItsRow(t *testing.T) {
 	s.Await("/v1/refunds/r", "unfunded", "true")
 	const cancel = "/console/refund/cancel?id=r"
 	require.Contains(t, kim.page("/console/refunds"), cancel)
+	require.NotContains(t, s.operator("lee", keys.RoleReadOnly).page("/console/refunds"), cancel)
 	kim.do(cancel)
+	require.Contains(t, kim.page("/console/refunds"), ">Cancelled<")
+	require.Contains(t, kim.get(cancel).Body, "can no longer be cancelled")
 	require.Equal(t, "failed", s.OK("GET /v1/refunds/r", "").Text("status"))
 	require.Equal(t, "done", s.OK("GET /v1/audit-log?action=cancelRefund", "").Text("data.0.outcome"))
 }

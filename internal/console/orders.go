@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokentill/tokentill/billing"
 	"github.com/tokentill/tokentill/internal/page"
+	"github.com/tokentill/tokentill/internal/refusal"
 	"github.com/tokentill/tokentill/internal/sheet"
 	"github.com/tokentill/tokentill/internal/web/ui"
 	"github.com/tokentill/tokentill/payments"
@@ -156,9 +157,12 @@ func (k *Console) refundForm(v *visit, order payments.Order) (form, error) {
 
 func (k *Console) cancelRefundForm(v *visit) (form, error) {
 	refund, err := k.Orders.FindRefund(v.ctx, v.Query("id"))
+	if err == nil && !refund.Cancellable() { // The form would say that the payer gets no money.
+		err = refusal.RequestFinished.Because("%s", v.T("refund.not_cancellable"))
+	}
 	return form{
 		Action: "cancelRefund", Danger: true, Back: address("/order", "no", refund.OrderNo),
-		Facts:  []fact{{v.T("col.order"), refund.OrderNo}, {v.T("col.amount"), v.Money(refund.AmountMinor, refund.Currency)}},
+		Facts:  []fact{{v.T("col.order"), refund.OrderNo}, {v.T("col.account"), refund.Account}, {v.T("col.amount"), v.Money(refund.AmountMinor, refund.Currency)}},
 		submit: performOn(refund.RefundID, k.Orders.CancelRefund),
 	}, err
 }

@@ -450,7 +450,7 @@ hint.new: At least 12 characters.
 field.again: New password again
 
 form.optional: (optional)
-form.cancel: Cancel
+form.back: Back
 form.read_only: Your role is read-only. An admin can do this.
 form.secret: Copy it now. It is not shown again.
 form.saved_it: I have saved it
@@ -495,6 +495,8 @@ form.refreshOrder.about: Asks the channel about this order.
 form.refreshOrder.submit: Query now
 form.refreshOrder.done: The channel is being asked. Its answer appears in the timeline.
 refund.unfunded: The balance at the channel is too low.
+refund.not_cancellable: This refund can no longer be cancelled.
+failure.cancelled by the merchant: Cancelled
 form.cancelRefund.title: Cancel refund
 form.cancelRefund.about: The channel has not taken it. The payer gets no money, and can spend the {{.Unit}} again.
 form.cancelRefund.submit: Cancel refund

@@ -446,7 +446,7 @@ hint.new: 至少 12 个字符。
 field.again: 再次输入新密码
 
 form.optional: （选填）
-form.cancel: 取消
+form.back: 返回
 form.read_only: 你的角色为只读，请联系管理员操作。
 form.secret: 请立即复制保存，之后不会再显示。
 form.saved_it: 我已保存
@@ -491,6 +491,8 @@ form.refreshOrder.about: 向渠道查询该订单。
 form.refreshOrder.submit: 立即查询
 form.refreshOrder.done: 正在向渠道查询，结果将显示在时间线中。
 refund.unfunded: 商户在渠道的余额不足。
+refund.not_cancellable: 这笔退款已无法撤销。
+failure.cancelled by the merchant: 已撤销
 form.cancelRefund.title: 撤销退款
 form.cancelRefund.about: 渠道尚未受理这笔退款。撤销后付款人不会收到退款，被冻结的{{.Unit}}恢复可用。
 form.cancelRefund.submit: 撤销退款
