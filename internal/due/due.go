@@ -120,13 +120,16 @@ func (b *Book) Ready() <-chan Task { return b.ready }
 // Overdue returns the tasks of a kind that could be claimed now: of each lane the
 // oldest, up to limit.
 func (b *Book) Overdue(ctx context.Context, kind Kind, limit int) (tasks []Task, err error) {
-	var lanes []string
-	if err := b.db.Read(ctx).Model(&row{}).Where("kind = ?", kind).Distinct().Pluck("lane", &lanes).Error; err != nil {
+	heads, err := laneHeads(b.db.Read(ctx), kind)
+	if err != nil {
 		return nil, err
 	}
-	for _, lane := range lanes {
+	for _, head := range heads {
+		if head.DueAt > b.now() {
+			continue
+		}
 		var rows []row
-		err := b.db.Read(ctx).Where("kind = ? AND lane = ? AND due_at <= ?", kind, lane, b.now()).Order("due_at").Limit(limit).Find(&rows).Error
+		err := b.db.Read(ctx).Where("kind = ? AND lane = ? AND due_at <= ?", kind, head.Lane, b.now()).Order("due_at").Limit(limit).Find(&rows).Error
 		if err != nil {
 			return nil, err
 		}
@@ -135,6 +138,23 @@ func (b *Book) Overdue(ctx context.Context, kind Kind, limit int) (tasks []Task,
 		}
 	}
 	return tasks, nil
+}
+
+// laneHeads returns the lane and due time of each lane's first work. It steps from lane
+// to lane in the index: every subscription owes a renewal, and to find distinct lanes
+// SQLite would read them all.
+func laneHeads(db *gorm.DB, kind Kind) (heads []row, err error) {
+	for {
+		next := db.Select("lane", "due_at").Where("kind = ?", kind)
+		if len(heads) > 0 {
+			next = next.Where("lane > ?", heads[len(heads)-1].Lane)
+		}
+		var head row
+		if found := next.Order("lane, due_at").Limit(1).Find(&head); found.RowsAffected == 0 {
+			return heads, found.Error
+		}
+		heads = append(heads, head)
+	}
 }
 
 // Among returns those of the subjects for which work of a kind is owed.

@@ -194,3 +194,25 @@ func TestWorkKeepsItsDelayWhenTheClockIsSetBack(t *testing.T) {
 	setBack(time.Minute) // Two instances may differ by this much.
 	b.dueIn(time.Hour + time.Minute)
 }
+
+func TestEachLaneIsSweptApart(t *testing.T) {
+	b := newBook(t)
+	for _, owed := range []struct {
+		lane, subject string
+		after         time.Duration
+	}{
+		{"", "1", 0}, {"a", "not yet", time.Hour}, {"b", "3", -time.Second}, {"b", "2", -time.Minute}, {"b", "over the limit", 0},
+		{"c", "later", time.Hour}, {"c", "4", 0},
+	} {
+		require.NoError(t, b.db.Write(t.Context(), func(tx *database.Tx) error {
+			return b.Owe(tx, due.Work{Kind: work.Kind, Subject: owed.subject, Lane: owed.lane}, b.clock.Now().Add(owed.after))
+		}))
+	}
+	tasks, err := b.Overdue(t.Context(), work.Kind, 2)
+	require.NoError(t, err)
+	var subjects []string
+	for _, task := range tasks {
+		subjects = append(subjects, task.Subject)
+	}
+	require.Equal(t, []string{"1", "2", "3", "4"}, subjects)
+}
