@@ -1,6 +1,7 @@
 package alerts_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -10,10 +11,13 @@ import (
 	"github.com/knadh/koanf/parsers/yaml"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tokentill/tokentill/billing"
 	"github.com/tokentill/tokentill/internal/alerts"
 	"github.com/tokentill/tokentill/internal/app"
 	"github.com/tokentill/tokentill/internal/apptest"
 	"github.com/tokentill/tokentill/internal/clock"
+	"github.com/tokentill/tokentill/internal/database"
+	"github.com/tokentill/tokentill/internal/due"
 	"github.com/tokentill/tokentill/internal/testenv"
 	"github.com/tokentill/tokentill/jobs"
 	"github.com/tokentill/tokentill/jobs/jobstest"
@@ -37,7 +41,7 @@ func firing(t *testing.T, watch *alerts.Watch) map[string][]string {
 func watched(t *testing.T, options jobstest.Options) (*jobstest.Till, *alerts.Watch) {
 	t.Parallel()
 	till := jobstest.Start(t, options)
-	return till, alerts.New(till.DB, jobs.PaymentKinds(), till.Clock.Now)
+	return till, alerts.New(till.DB, jobs.PromptKinds(), till.Clock.Now)
 }
 
 func TestTheShippedRulesAreTheAlerts(t *testing.T) {
@@ -91,6 +95,18 @@ func TestRepeatedOrdersAndAQueueThatNobodyWorks(t *testing.T) {
 	require.Equal(t, map[string][]string{"RepeatedOrders": {jobstest.Account}}, firing(t, watch))
 	till.Clock.Advance(10 * time.Minute)
 	require.Equal(t, map[string][]string{"PaymentQueueDelayed": {string(payments.QueryWork)}}, firing(t, watch))
+}
+
+func TestAWaveOfRenewalsIsNoDelay(t *testing.T) {
+	db, now := testenv.DB(t), clock.NewManual(time.Now())
+	require.NoError(t, db.Write(t.Context(), func(tx *database.Tx) (err error) {
+		for _, kind := range []due.Kind{billing.RenewalWork, billing.StatementWork, payments.ChargeWork, billing.TopupWork} {
+			err = cmp.Or(err, due.New(db, now.Now).Owe(tx, due.Work{Kind: kind, Subject: "1"}, now.Now()))
+		}
+		return err
+	}))
+	now.Advance(time.Hour)
+	require.Equal(t, map[string][]string{"PaymentQueueDelayed": {string(billing.TopupWork)}}, firing(t, alerts.New(db, jobs.PromptKinds(), now.Now)))
 }
 
 func TestAPaymentAfterClosingFiresUntilItIsResolved(t *testing.T) {

@@ -194,7 +194,7 @@ func (a *App) openServices(ctx context.Context) error {
 		DB: checksDB, Due: a.queue.PaymentWork(), Orders: a.Orders, Settings: settings.Reconciliation, Now: now, Log: a.options.Log,
 	})
 	a.Events, a.Webhooks = events.NewFeed(a.db, now), webhooks.New(a.db, a.queue.TrafficWork(), now)
-	a.Alerts = alerts.New(checksDB, jobs.PaymentKinds(), now)
+	a.Alerts = alerts.New(checksDB, jobs.PromptKinds(), now)
 	a.Pages = &web.Pages{Keys: a.Keys, Wallet: a.Wallet, Prices: a.Prices, Shop: a.Shop, PayAsYouGo: a.PayAsYouGo, Orders: a.Orders, Brand: settings.Brand, PublicURL: a.URL, Zone: a.Zone, Now: now}
 	return nil
 }
