@@ -13,11 +13,7 @@ import (
 func auditCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "audit", Short: "Check the ledger against balances, and orders against entitlements; exit 1 on any difference", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := load(cmd, configs.Defaults())
-			if err != nil {
-				return err
-			}
+		RunE: withSettings(func(cmd *cobra.Command, _ []string, settings configs.Settings) error {
 			audited, err := app.Audit(cmd.Context(), settings, clock.System, func(difference string) { say(cmd, "%s", difference) })
 			if err != nil {
 				return err
@@ -29,6 +25,6 @@ func auditCommand() *cobra.Command {
 			}
 			say(cmd, "No differences.")
 			return nil
-		},
+		}),
 	}
 }

@@ -10,34 +10,26 @@ import (
 func backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup FILE", Short: "Copy the embedded database to a new file, also while the service runs", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := load(cmd, configs.Defaults())
-			if err != nil {
-				return err
-			}
+		RunE: withSettings(func(cmd *cobra.Command, args []string, settings configs.Settings) error {
 			if err := app.Backup(cmd.Context(), settings, args[0]); err != nil {
 				return err
 			}
 			say(cmd, "Backed up %s to %s.", settings.Database().File, args[0])
 			return nil
-		},
+		}),
 	}
 }
 
 func restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restore FILE", Short: "Put a backup into a data_dir that has no database, and audit it", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := load(cmd, configs.Defaults())
-			if err != nil {
-				return err
-			}
+		RunE: withSettings(func(cmd *cobra.Command, args []string, settings configs.Settings) error {
 			if err := app.Restore(cmd.Context(), settings, args[0]); err != nil {
 				return err
 			}
 			say(cmd, "Restored %s. It knows nothing of payments, debits and revoked keys since the backup: read docs/backups.md before you serve it.",
 				settings.Database().File)
 			return auditCommand().RunE(cmd, nil)
-		},
+		}),
 	}
 }

@@ -65,6 +65,17 @@ func load(cmd *cobra.Command, defaults configs.Settings) (configs.Settings, erro
 	return settings, err
 }
 
+// withSettings gives a command its settings, over the usual defaults.
+func withSettings(run func(*cobra.Command, []string, configs.Settings) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		settings, err := load(cmd, configs.Defaults())
+		if err != nil {
+			return err
+		}
+		return run(cmd, args, settings)
+	}
+}
+
 // withDatabase runs a command on the migrated database, beside any running service.
 func withDatabase(cmd *cobra.Command, run func(db *database.DB, version int64) error) error {
 	settings, err := load(cmd, configs.Defaults())

@@ -28,11 +28,7 @@ func reconcileCommand() *cobra.Command {
 		Use:   "reconcile --channel NAME (--date DAY | FILE)",
 		Short: "Compare a channel's bill with our orders and refunds; exit 2 on any difference",
 		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, files []string) error {
-			settings, err := load(cmd, configs.Defaults())
-			if err != nil {
-				return err
-			}
+		RunE: withSettings(func(cmd *cobra.Command, files []string, settings configs.Settings) error {
 			options := app.Options{Now: clock.System, Log: slog.Default()}
 			return app.WithReconciler(cmd.Context(), settings, options, func(db *database.DB, r *reconcile.Reconciler) error {
 				report, err := reconcileBill(cmd, db, r, request, files)
@@ -47,7 +43,7 @@ func reconcileCommand() *cobra.Command {
 				}
 				return err
 			})
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&request.Channel, "channel", "", "the channel whose bill it is, such as alipay")
 	cmd.Flags().StringVar(&request.Date, "date", "", "the bill's `day`, such as 2030-01-31; without a FILE it is downloaded")

@@ -16,11 +16,7 @@ import (
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Run the service", Args: cobra.NoArgs}
 	roles := cmd.Flags().StringSlice("roles", app.Roles, "the parts that this instance runs")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		settings, err := load(cmd, configs.Defaults())
-		if err != nil {
-			return err
-		}
+	cmd.RunE = withSettings(func(cmd *cobra.Command, _ []string, settings configs.Settings) error {
 		if len(*roles) == 0 {
 			return errors.New("--roles needs at least one role")
 		}
@@ -39,7 +35,7 @@ func serveCommand() *cobra.Command {
 			err = service.Serve(cmd.Context())
 		}
 		return errors.Join(err, service.Close())
-	}
+	})
 	return cmd
 }
 
