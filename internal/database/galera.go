@@ -11,8 +11,9 @@ import (
 	"gorm.io/gorm/clause"
 )
 
-// galeraSettings make a read, and a BEGIN, wait until the node has applied all that was acknowledged elsewhere.
-const galeraSettings = ", wsrep_sync_wait = 1"
+// galeraSettings make a read, and a BEGIN, wait until the node has applied all that was acknowledged
+// elsewhere. They end in such a read, since a node that has stopped applying still says that it is ready.
+const galeraSettings = ", wsrep_sync_wait = 1; SELECT 1"
 
 // requireReady refuses a node that is catching up or is cut off from the majority.
 func requireReady(ctx context.Context, conn driver.Conn) error {

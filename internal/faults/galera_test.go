@@ -84,6 +84,7 @@ func TestGalera(t *testing.T) {
 	s.showInstancesAreOne(nodes[0])
 	nodes.showLocksSpanNodes(t)
 	nodes.showAbortsLeaveNothing(t)
+	nodes.showAStalledNodeIsPassedOver(t)
 	faults := []fault{instanceKilled, {"kill -9 of a node", func(l *load) {
 		node := nodes[l.random.IntN(len(nodes))]
 		node.Kill()
@@ -95,6 +96,12 @@ func TestGalera(t *testing.T) {
 		faults = append(faults, fault{"a node hangs", func(l *load) {
 			node := nodes[l.random.IntN(len(nodes))]
 			resume := node.pause()
+			l.awaitRecovery()
+			resume()
+			node.awaitInstance()
+		}}, fault{"a node stops applying", func(l *load) {
+			node := nodes[l.random.IntN(len(nodes))]
+			resume := node.stall()
 			l.awaitRecovery()
 			resume()
 			node.awaitInstance()
@@ -118,6 +125,25 @@ func (s *sqlServer) awaitInstance() {
 	}
 	before := commits(admin)
 	await(s.t, "its instance is back on "+s.address, func() bool { return commits(admin) > before+20 })
+}
+
+// stall keeps a node from applying what the others commit, as a backup's lock does. It still answers.
+func (s *sqlServer) stall() (resume func()) {
+	conn, err := s.admin().Conn(s.t.Context())
+	require.NoError(s.t, err)
+	_, err = conn.ExecContext(s.t.Context(), "FLUSH TABLES WITH READ LOCK")
+	require.NoError(s.t, err)
+	return func() { require.NoError(s.t, conn.Close()) }
+}
+
+func (c cluster) showAStalledNodeIsPassedOver(t *testing.T) {
+	defer c[0].stall()()
+	c[1].exec("INSERT INTO tokentill.facts (name, value) VALUES ('unapplied', '')")
+	db, err := database.Open(t.Context(), database.Location{URL: c.from(0) + "&timeout=2s"}, 1)
+	require.NoError(t, err)
+	var found int64
+	require.NoError(t, errors.Join(db.Read(t.Context()).Table("facts").Where("name = 'unapplied'").Count(&found).Error, db.Close()))
+	require.EqualValues(t, 1, found)
 }
 
 func (c cluster) open(t *testing.T, node int) *database.DB {
