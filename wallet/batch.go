@@ -31,9 +31,8 @@ type batch struct {
 	err error
 
 	approach
-	running *operation
-	// recalled says whether requests has the stored entries of the debits, and of the other operations.
-	recalled map[bool]bool
+	// recalled says for each asker whether requests has its stored entries.
+	recalled [2]bool
 	requests map[requestKey]*Entry
 
 	grants   shelf[grantRecord]
@@ -57,7 +56,7 @@ func (w *Wallet) newBatch(db *gorm.DB, operations []*operation, how approach) *b
 	b := &batch{
 		db: db, wallet: w, zone: w.settings.Zone, operations: operations, approach: how, startedAt: w.now(),
 		accounts: make(map[string]*account, len(operations)),
-		requests: make(map[requestKey]*Entry, len(operations)), recalled: map[bool]bool{},
+		requests: make(map[requestKey]*Entry, len(operations)),
 	}
 	b.grants = shelf[grantRecord]{batch: b, table: "grants", likely: func(op *operation, _ *account) string { return op.grantID }}
 	b.holds = shelf[hold]{batch: b, table: "holds", likely: func(op *operation, a *account) string {
@@ -89,7 +88,6 @@ func (b *batch) run(tx *database.Tx) (err error) {
 	}
 	b.now = b.wallet.now() // After the wait for the locks.
 	for _, op := range b.operations {
-		b.running = op
 		a := b.accounts[op.account]
 		switch {
 		case !a.exists() && !op.creates:

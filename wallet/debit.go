@@ -65,7 +65,7 @@ func (w *Wallet) DebitAll(ctx context.Context, requests []DebitRequest) []DebitR
 		if r.Metadata != nil {
 			r.Metadata = asSent // Normalizing may have rounded its numbers.
 		}
-		*op = operation{account: r.Account, requestID: r.RequestID, spender: r.Spender, debits: true, apply: func(a *account) (err error) {
+		*op = operation{account: r.Account, requestID: r.RequestID, spender: r.Spender, asker: byDebits, apply: func(a *account) (err error) {
 			results[i].Debited, err = a.debit(&r, sent)
 			return err
 		}}
@@ -82,7 +82,7 @@ func (w *Wallet) DebitAll(ctx context.Context, requests []DebitRequest) []DebitR
 
 func (a *account) debit(r *DebitRequest, sent fingerprint) (Debited, error) {
 	if !a.batch.trustsIDs || a.batch.requests[requestKey{a, r.RequestID, KindDebit}] != nil {
-		if first := a.recall(KindDebit, r.RequestID); first != nil {
+		if first := a.recall(byDebits, KindDebit, r.RequestID); first != nil {
 			return a.replayDebit(first, sent)
 		}
 	}
@@ -90,14 +90,14 @@ func (a *account) debit(r *DebitRequest, sent fingerprint) (Debited, error) {
 	if err == nil {
 		return a.debited(e), nil
 	}
-	if first := a.recall(KindDebit, r.RequestID); first != nil {
+	if first := a.recall(byDebits, KindDebit, r.RequestID); first != nil {
 		return a.replayDebit(first, sent) // A replay wins over every refusal.
 	}
 	return Debited{}, err
 }
 
 func (a *account) replayDebit(first *Entry, sent fingerprint) (Debited, error) {
-	if a.recall(KindReversal, first.RequestID) != nil {
+	if a.recall(byDebits, KindReversal, first.RequestID) != nil {
 		return Debited{}, refusal.RequestFinished.Because("request_id %q was debited and reversed: use a new one for a new call", first.RequestID)
 	}
 	if first.Fingerprint != sent {

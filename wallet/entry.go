@@ -177,15 +177,23 @@ type requestKey struct {
 	kind      Kind
 }
 
-// recall returns the debit or reversal with the running operation's request id, or nil.
-// It fetches for the whole batch, but for debits apart, since they seldom ask.
-func (a *account) recall(kind Kind, requestID string) *Entry {
+// asker groups the operations whose entries are fetched together. Debits are
+// apart, since they seldom ask.
+type asker int
+
+const (
+	byOthers asker = iota
+	byDebits
+)
+
+// recall returns the debit or reversal with an operation's request id, or nil.
+func (a *account) recall(by asker, kind Kind, requestID string) *Entry {
 	b := a.batch
-	if debits := b.running.debits; !b.recalled[debits] {
-		b.recalled[debits] = true
+	if !b.recalled[by] {
+		b.recalled[by] = true
 		var keys []any
 		for _, op := range b.operations {
-			if id := b.accounts[op.account].id; id != 0 && op.requestID != "" && op.debits == debits {
+			if id := b.accounts[op.account].id; id != 0 && op.requestID != "" && op.asker == by {
 				keys = append(keys, op.requestID, id)
 			}
 		}

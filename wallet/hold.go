@@ -110,7 +110,7 @@ func (a *account) hold(r *HoldRequest, sent fingerprint) (Held, error) {
 		}
 		return Held{a.name, earlier.view(), earlier.Available, Replay{true}}, nil
 	}
-	if a.recall(KindDebit, r.RequestID) != nil {
+	if a.recall(byOthers, KindDebit, r.RequestID) != nil {
 		return Held{}, refusal.RequestFinished.Because("request_id %q was already debited: use a new one for a new call", r.RequestID)
 	}
 	cost, err := r.cost(r.Model)

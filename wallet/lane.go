@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tokentill/tokentill/internal/database"
@@ -39,11 +40,11 @@ func writeLanes(db *database.DB) (count, crew int) {
 // operation is one request on its way through a lane.
 type operation struct {
 	account string
-	// requestID, grantID, spender and debits let a batch fetch for all its operations at once.
+	// requestID, grantID, spender and asker let a batch fetch for all its operations at once.
 	requestID string
 	grantID   string
 	spender   string
-	debits    bool
+	asker     asker
 	// creates lets apply run on an account that does not exist yet.
 	creates bool
 	// passive says that this is no use of the account, so it renews no allowance.
@@ -74,8 +75,10 @@ type lanes struct {
 	queues  []chan *operation
 	seed    maphash.Seed
 	running sync.WaitGroup
-	mu      sync.RWMutex
-	closed  bool
+	// worked is how long the lanes have spent on batches, in nanoseconds.
+	worked atomic.Int64
+	mu     sync.RWMutex
+	closed bool
 }
 
 func startLanes(count, crewSize int, newRunner func() runner) *lanes {
@@ -87,7 +90,7 @@ func startLanes(count, crewSize int, newRunner func() runner) *lanes {
 		for i := range crew {
 			crew[i] = newRunner()
 		}
-		l.running.Go(func() { serveLane(queue, crew) })
+		l.running.Go(func() { l.serve(queue, crew) })
 	}
 	return l
 }
@@ -138,31 +141,37 @@ func (l *lanes) offer(op *operation) bool {
 	}
 }
 
-// serveLane takes whatever is waiting, with no timer: a lone operation goes at
+// serve takes whatever is waiting, with no timer: a lone operation goes at
 // once, and batches grow by themselves as the database gets slower.
-func serveLane(queue chan *operation, crew []runner) {
+func (l *lanes) serve(queue chan *operation, crew []runner) {
 	var taken []*operation
 	for op := range queue {
 		for taken = append(taken, op); len(taken) < backlogSize && len(queue) > 0; {
 			taken = append(taken, <-queue)
 		}
+		began := time.Now()
 		if len(taken) <= batchSize {
 			crew[0].serve(taken)
 		} else {
 			serveBacklog(taken, crew)
 		}
+		l.worked.Add(int64(time.Since(began)))
 		clear(taken)
 		taken = taken[:0]
 	}
 }
 
 // serveBacklog brings each account's operations together, so that its row is
-// written once, and shares the accounts among the crew.
+// written once, and shares the accounts among the crew. It goes round from the
+// account that has waited longest, so that no name is always served last.
 func serveBacklog(operations []*operation, crew []runner) {
 	for i, op := range operations {
 		op.place = i
 	}
+	oldest := operations[0]
 	slices.SortFunc(operations, func(a, b *operation) int { return cmp.Or(strings.Compare(a.account, b.account), a.place-b.place) })
+	first := slices.Index(operations, oldest)
+	operations = slices.Concat(operations[first:], operations[:first])
 	var working sync.WaitGroup
 	for i, run := range crew {
 		end := len(operations) / (len(crew) - i)

@@ -34,10 +34,10 @@ func (w *Wallet) Reverse(ctx context.Context, r ReversalRequest) (Reversed, erro
 }
 
 func (a *account) reverse(r ReversalRequest) (Reversed, error) {
-	if first := a.recall(KindReversal, r.RequestID); first != nil {
+	if first := a.recall(byOthers, KindReversal, r.RequestID); first != nil {
 		return a.reversed(first, true), nil
 	}
-	debit := a.recall(KindDebit, r.RequestID)
+	debit := a.recall(byOthers, KindDebit, r.RequestID)
 	if debit == nil {
 		return Reversed{}, refusal.NotFound.Because("account %q has no debit with request_id %q; to end a hold, release it", a.name, r.RequestID)
 	}
