@@ -157,7 +157,7 @@ func (k *Console) refundForm(v *visit, order payments.Order) (form, error) {
 
 func (k *Console) cancelRefundForm(v *visit) (form, error) {
 	refund, err := k.Orders.FindRefund(v.ctx, v.Query("id"))
-	if err == nil && !refund.Cancellable() { // The form would say that the payer gets no money.
+	if err == nil && refund.Status != payments.RefundPending { // The form would say that the payer gets no money.
 		err = refusal.RequestFinished.Because("%s", v.T("refund.not_cancellable"))
 	}
 	return form{
