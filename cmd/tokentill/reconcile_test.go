@@ -28,8 +28,12 @@ import (
 // withSandbox returns a sandbox and the flag that points the program at it.
 func withSandbox(t testing.TB, now clock.Clock) (*sandbox.Sandbox, string) {
 	box, path := sandboxtest.Start(t, now), filepath.Join(t.TempDir(), "channels.yaml")
-	require.NoError(t, configs.Channels{Alipay: new(box.AlipaySettings())}.Write(path))
+	require.NoError(t, channelsOf(box).Write(path))
 	return box, "--config=" + path
+}
+
+func channelsOf(box *sandbox.Sandbox) configs.Channels {
+	return configs.Channels{Alipay: new(box.AlipaySettings()), Stripe: new(box.StripeSettings())}
 }
 
 func TestReconcileTellsDifferencesFromFailure(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tokentill/tokentill/billing"
 	"github.com/tokentill/tokentill/billing/reconcile"
 	"github.com/tokentill/tokentill/configs"
 	"github.com/tokentill/tokentill/internal/app"
@@ -55,7 +56,7 @@ func BenchmarkLargeInstallation(b *testing.B) {
 	// Without workers, nothing runs beside what is timed.
 	now := clock.NewManual(time.Now().Add(-2 * time.Minute)) // So that the wallet is due for upkeep.
 	options := apptest.Options(b, now.Now)
-	options.Roles, l.settings.Channels.Alipay = []string{app.RoleAPI}, new(box.AlipaySettings())
+	options.Roles, l.settings.Channels = []string{app.RoleAPI}, channelsOf(box)
 	var err error
 	l.app, err = app.Open(b.Context(), l.settings, options)
 	require.NoError(b, err)
@@ -124,7 +125,7 @@ func daysAgo(days int) string { return time.Now().AddDate(0, 0, -days).Format(ti
 // timeReads calls each GET of the OpenAPI document bare, with each filter, and with
 // each filter for ana alone. A filter has a common value and, if it can, a rare one.
 func (l *large) timeReads() {
-	inPath := strings.NewReplacer("products/{id}", "products/pack", "{id}", "1", "{account}", "ana", "{order_no}", l.orderNo,
+	inPath := strings.NewReplacer("products/{id}", "products/pack", "mandates/{id}", "mandates/card", "{id}", "1", "{account}", "ana", "{order_no}", l.orderNo,
 		"{grant_id}", "g1", "{refund_id}", "first", "{batch_id}", "first", "{name}", "first", "{month}", "2025-01")
 	samples := map[string][]string{
 		"account": {"ana"}, "intent_id": {"first"}, "order_no": {l.orderNo}, "batch_id": {"first"}, "request_id": {"first"},
@@ -197,7 +198,7 @@ func (l *large) timePages() {
 	link, err := url.Parse(l.OK("POST /v1/accounts/ana/billing-links", "{}").Text("url"))
 	require.NoError(l, err)
 	for _, page := range []string{
-		"", "/usage", "/history", "/history.csv", "/history/1", "/grants", "/buy", "/redeem", "/auto-topup", "/statements", "/plan", "/mandates",
+		"", "/usage", "/history", "/history.csv", "/history/1", "/grants", "/buy", "/redeem", "/auto-topup", "/statements", "/statements/2025-12", "/plan", "/mandates",
 		"/orders", "/orders/" + l.orderNo, "/orders/" + l.orderNo + "/receipt",
 	} {
 		timePage("/billing"+page, "?"+link.RawQuery)
@@ -228,6 +229,12 @@ func (l *large) timeWrites() {
 	l.timeCall(l.Client, "POST /v1/revocations", `{"account": "ana", "grant_id": "g#"}`)
 	l.timeCall(l.Client, "POST /v1/redemptions", fmt.Sprintf(`{"account": "a#", "code": %q}`, l.code))
 	l.timeCall(l.Client, "POST /v1/codes", `{"batch_id": "b#", "count": 10000, "credits": 1}`)
+	l.timeCall(l.Client, "POST /v1/mandates", `{"account": "a#", "id": "card", "channel": "stripe", "currency": "USD", "purpose": "topup"}`)
+	l.timeCall(l.Client, "DELETE /v1/accounts/a#/mandates/card", "")
+	l.timeCall(l.Client, "PUT /v1/accounts/ana/subscription", `{"mandate": "card"}`)
+	l.timeCall(l.Client, "POST /v1/subscription-imports", fmt.Sprintf(`{"account": "a#", "product": "plan", "paid_until": "%sT00:00:00Z"}`, daysAgo(-10)))
+	l.timeCall(l.Client, "PUT /v1/accounts/ana/auto-topup", topupRule)
+	l.timeCall(l.Client, "PUT /v1/accounts/ana/postpaid", postpaidTerms)
 	l.timeCall(l.Client, "PUT /v1/prices", priceList("2#"))
 }
 
@@ -246,8 +253,20 @@ func (l *large) timePeriodicWork() {
 		}
 	})
 	timeWork("event pruning", l.app.Events.Prune)
-	timeWork("a turn of reconciliation", func(ctx context.Context) error {
-		_, err := l.app.Reconciler.Run(ctx, due.Task{Work: due.Work{Subject: "alipay"}})
+	timeTask := func(name string, handle due.Handler, subject string) {
+		timeWork(name, func(ctx context.Context) error {
+			_, err := handle(ctx, due.Task{Work: due.Work{Subject: subject}})
+			return err
+		})
+	}
+	timeTask("a turn of reconciliation", l.app.Reconciler.Run, "alipay")
+	timeTask("a look at a subscription", l.app.Shop.Renew, "1")
+	timeTask("a look at a postpaid account", l.app.PayAsYouGo.Bill, "ana")
+	db, _, err := app.OpenDatabase(l.Context(), l.settings)
+	require.NoError(l, err)
+	defer db.Close()
+	timeWork("a sweep for renewals", func(ctx context.Context) error {
+		_, err := due.New(db, clock.System).Overdue(ctx, billing.RenewalWork, 100)
 		return err
 	})
 }
@@ -262,11 +281,11 @@ func (l *large) timeCommands(i *installation, config string) {
 	timeCommand := func(name string, wantExit int, wantOutput string, args ...string) {
 		l.time("tokentill "+name, func(b *testing.B, _ int) {
 			output := (&installation{b, i.settings}).run(wantExit, append(strings.Fields(name), args...)...)
-			require.Contains(b, output[max(0, len(output)-2000):], wantOutput)
+			require.True(b, strings.Contains(output, wantOutput), "%.2000s", output)
 		})
 	}
 	timeCommand("doctor", 0, "alipay", config)
 	timeCommand("keys list", 0, "")
 	timeCommand("prices import", 0, "Loaded 3000", prices, "--credits-per-usd=1000000")
-	timeCommand("audit", 1, "orders: ") // It looks for each copied order's grant, and reports it missing.
+	timeCommand("audit", 1, "lacks its grant") // It looks for each copied order's grant, and reports it missing.
 }
