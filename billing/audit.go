@@ -1,6 +1,7 @@
 package billing
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/tokentill/tokentill/internal/due"
 	"github.com/tokentill/tokentill/internal/refusal"
 	"github.com/tokentill/tokentill/payments"
+	"github.com/tokentill/tokentill/wallet"
 )
 
 const (
@@ -79,6 +81,8 @@ type auditBatch struct {
 	entitlements map[string]entitlement
 	owed         []string
 	refunds      refundBatch
+	// walletNames has the names that accounts still have in the wallet, by their pseudonyms.
+	walletNames map[string]string
 }
 
 func (b *auditBatch) read(db *gorm.DB, after int64) (err error) {
@@ -97,6 +101,14 @@ func (b *auditBatch) read(db *gorm.DB, after int64) (err error) {
 	for _, e := range entitlements {
 		b.entitlements[e.OrderNo] = e
 	}
+	var deletions []deletion
+	if err := db.Find(&deletions).Error; err != nil {
+		return err
+	}
+	b.walletNames = map[string]string{}
+	for _, d := range deletions {
+		b.walletNames[d.Pseudonym] = d.Account
+	}
 	if b.owed, err = due.Among(db, payments.FulfilWork, orderNos); err != nil {
 		return err
 	}
@@ -114,7 +126,7 @@ func (s *Shop) auditBatch(ctx context.Context, batch auditBatch) ([]string, erro
 		case differences[i] != "":
 		case entitled:
 			readers.Go(func() (err error) {
-				differences[i], err = s.auditEntitlement(ctx, order, e)
+				differences[i], err = s.auditEntitlement(ctx, order, e, cmp.Or(batch.walletNames[order.Account], order.Account))
 				return err
 			})
 		case order.GrantID != "":
@@ -126,7 +138,7 @@ func (s *Shop) auditBatch(ctx context.Context, batch auditBatch) ([]string, erro
 	return differences, readers.Wait()
 }
 
-func (s *Shop) auditEntitlement(ctx context.Context, order payments.Order, e entitlement) (string, error) {
+func (s *Shop) auditEntitlement(ctx context.Context, order payments.Order, e entitlement, walletName string) (string, error) {
 	if order.Status != payments.Succeeded && order.Decision != payments.ActionFulfil {
 		return fmt.Sprintf("has an entitlement but is %s", order.Status), nil
 	}
@@ -142,7 +154,7 @@ func (s *Shop) auditEntitlement(ctx context.Context, order payments.Order, e ent
 		return s.auditPeriod(ctx, order, goods, e)
 	}
 	// Grants are never deleted and their terms never change, so this needs no snapshot.
-	grant, err := s.wallet.FindGrant(ctx, e.Account, e.GrantID)
+	grant, err := s.findGrantOf(ctx, walletName, e.GrantID, "orders", order.ID)
 	switch {
 	case lacksGrant(err):
 		return fmt.Sprintf("account %q lacks its grant %q", e.Account, e.GrantID), nil
@@ -154,6 +166,20 @@ func (s *Shop) auditEntitlement(ctx context.Context, order payments.Order, e ent
 		return "its grant has other terms than were sold", nil
 	}
 	return s.auditClawbacks(ctx, order, grant)
+}
+
+// findGrantOf reads the grant of a table's row. If the account has been deleted since the row
+// was read, the grant is under the pseudonym that the row now has.
+func (s *Shop) findGrantOf(ctx context.Context, account, grantID, table string, id int64) (wallet.Grant, error) {
+	grant, err := s.wallet.FindGrant(ctx, account, grantID)
+	if !lacksGrant(err) {
+		return grant, err
+	}
+	var renamed string
+	if errRow := s.db.Read(ctx).Table(table).Select("account").Where("id = ?", id).Scan(&renamed).Error; errRow != nil || renamed == account {
+		return grant, cmp.Or(errRow, err)
+	}
+	return s.wallet.FindGrant(ctx, renamed, grantID)
 }
 
 func lacksGrant(err error) bool {
@@ -173,8 +199,9 @@ var orphanQueries = []orphans{
 		AND NOT EXISTS (SELECT 1 FROM entitlements e WHERE e.order_no = p.order_no AND e.subscription = p.subscription AND e.period = p.period)`, false},
 	{"has a refund but does not exist", "SELECT order_no FROM refunds r WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.order_no = r.order_no)", false},
 	{"has a grant but no entitlement for it", fmt.Sprintf(`SELECT SUBSTR(g.name, %[1]d + 1) FROM grants g JOIN accounts a ON a.id = g.account_id
+		LEFT JOIN deletions d ON d.account = a.name
 		WHERE SUBSTR(g.name, 1, %[1]d) = '%[2]s'
-		AND NOT EXISTS (SELECT 1 FROM entitlements e WHERE e.order_no = SUBSTR(g.name, %[1]d + 1) AND e.account = a.name)`, len(grantPrefix), grantPrefix), true},
+		AND NOT EXISTS (SELECT 1 FROM entitlements e WHERE e.order_no = SUBSTR(g.name, %[1]d + 1) AND e.account IN (a.name, d.pseudonym))`, len(grantPrefix), grantPrefix), true},
 }
 
 func (o orphans) each(db *gorm.DB, differs func(orderNo, difference string)) error {

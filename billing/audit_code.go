@@ -84,7 +84,7 @@ func (s *Shop) auditRedemptions(ctx context.Context, batch CodeBatch, audited *A
 
 func (s *Shop) isGranted(ctx context.Context, redemption Redemption, terms CodeTerms) (bool, error) {
 	owed := redemption.grant(terms)
-	grant, err := s.wallet.FindGrant(ctx, owed.Account, owed.GrantID)
+	grant, err := s.findGrantOf(ctx, owed.Account, owed.GrantID, "redemptions", redemption.ID)
 	if lacksGrant(err) {
 		return false, nil
 	}

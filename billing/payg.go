@@ -85,11 +85,10 @@ func passes(err error) bool {
 	return errors.Is(err, refusal.AccountFrozen) || errors.Is(err, refusal.RateLimited) || errors.Is(err, refusal.Unavailable)
 }
 
-// erasePayAsYouGo ends a deleted account's rule and billing. Its statements stay, under the pseudonym.
-func erasePayAsYouGo(tx *database.Tx, account, pseudonym string) error {
+// endPayAsYouGo ends a deleted account's rule and billing. Its statements stay.
+func endPayAsYouGo(tx *database.Tx, account string) error {
 	return cmp.Or(
 		tx.Delete(&AutoTopup{Account: account}).Error,
-		tx.Model(&Postpaid{}).Where("account = ?", account).Updates(map[string]any{"account": pseudonym, "mandate": "", "ended_at": longAgo}).Error,
-		tx.Model(&Statement{}).Where("account = ?", account).Update("account", pseudonym).Error,
+		tx.Model(&Postpaid{}).Where("account = ?", account).Updates(map[string]any{"mandate": "", "ended_at": longAgo}).Error,
 		due.Forget(tx, account, TopupWork, StatementWork))
 }

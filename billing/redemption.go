@@ -140,10 +140,3 @@ func (s *Shop) Redemptions(ctx context.Context, filter RedemptionFilter, r page.
 	query := s.db.Read(ctx).Where(&Redemption{BatchID: filter.BatchID, Account: filter.Account})
 	return page.Read(query, "id", r, func(redemption Redemption) int64 { return redemption.ID })
 }
-
-// eraseRedemptions puts a pseudonym in the place of a deleted account's name.
-func eraseRedemptions(tx *database.Tx, account, pseudonym string) error {
-	return cmp.Or(
-		tx.Model(&Redemption{}).Where("account = ?", account).Update("account", pseudonym).Error,
-		tx.Delete(&codeGuess{Account: account}).Error)
-}

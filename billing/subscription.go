@@ -195,8 +195,8 @@ func (s *Shop) Subscription(ctx context.Context, account string) (Subscription, 
 	return s.viewSubscription(db, sub)
 }
 
-// eraseSubscription ends a deleted account's plan, and keeps its periods for refunds and audits.
-func eraseSubscription(tx *database.Tx, account, pseudonym string) error {
+// endSubscription ends a deleted account's plan, and keeps its periods for refunds and audits.
+func endSubscription(tx *database.Tx, account string) error {
 	return tx.Model(&subscription{}).Where("account = ?", account).
-		Updates(map[string]any{"account": pseudonym, "cancelled": true, "mandate": "", "step": stepEnded}).Error
+		Updates(map[string]any{"cancelled": true, "mandate": "", "step": stepEnded}).Error
 }

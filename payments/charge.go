@@ -138,7 +138,7 @@ func (s *Orders) Charge(ctx context.Context, task due.Task) (clock.Time, error) 
 func (r *round) maySend(ctx context.Context) (send bool) {
 	r.err = cmp.Or(r.err, r.db.Write(ctx, func(tx *database.Tx) error {
 		send = false
-		orders, order, err := lockOrder(tx, r.order.OrderNo)
+		orders, order, err := r.lockOrder(tx, r.order.OrderNo)
 		if err != nil {
 			return err
 		}

@@ -3,40 +3,73 @@ package payments
 import (
 	"cmp"
 
+	"gorm.io/gorm"
+
 	"github.com/tokentill/tokentill/internal/database"
 )
 
-// EraseTx moves an account's orders, refunds and reviews to the pseudonym that
-// erase returns, and withdraws the orders that could still be paid. erase locks
-// the account, so it is called once the orders are locked.
-func (s *Orders) EraseTx(tx *database.Tx, account string, erase func() (pseudonym string, err error)) error {
-	if err := tx.ForUpdate().Model(&Order{}).Where("account = ?", account).Pluck("id", new([]int64)).Error; err != nil {
-		return err
+// GuardOrders names the seller's word on whether an account's orders may change now. It is
+// asked whenever an order has been locked by its number. Call it before any other method.
+func (s *Orders) GuardOrders(mayChange func(tx *database.Tx, account string) error) {
+	s.mayChange = mayChange
+}
+
+// EraseOpenTx begins the deletion of an account: its mandates are revoked, its open orders are
+// withdrawn, and both move to the pseudonym. It returns the numbers of the orders that moved.
+// closeAccount locks the account and keeps new orders from it, so it follows the orders' locks.
+func (s *Orders) EraseOpenTx(tx *database.Tx, account, pseudonym string, closeAccount func() error) (moved []string, err error) {
+	open := func(account string) *gorm.DB { return tx.Where("account = ? AND status IN ?", account, openStatuses) }
+	if _, _, err := lockIntentsOf(tx, account, open(account)); err != nil {
+		return nil, err
 	}
-	pseudonym, err := erase()
-	for _, table := range []string{"orders", "intent_aliases", "refunds", "reviews"} {
-		err = cmp.Or(err, tx.Table(table).Where("account = ?", account).Update("account", pseudonym).Error)
+	if err := cmp.Or(closeAccount(), s.eraseMandates(tx, account, pseudonym)); err != nil {
+		return nil, err
 	}
-	var open []string
-	err = cmp.Or(err, s.eraseMandates(tx, account, pseudonym),
-		tx.Model(&Order{}).Where("account = ? AND status IN ?", pseudonym, openStatuses).Pluck("order_no", &open).Error)
-	if err != nil {
-		return err
+	// They are chosen again, since one may have been made before the account was locked.
+	moved, err = moveIntentsOf(tx, account, pseudonym, open(account))
+	var withdrawn []string
+	err = cmp.Or(err, open(pseudonym).Model(&Order{}).Pluck("order_no", &withdrawn).Error)
+	for _, orderNo := range withdrawn {
+		err = cmp.Or(err, s.withdrawErased(tx, orderNo))
 	}
-	for _, orderNo := range open {
-		if err := s.withdrawErased(tx, orderNo); err != nil {
-			return err
-		}
-	}
-	// Only opening a trade needs these, and they may name a person.
-	return tx.Exec(`UPDATE orders SET spender = '', return_url = '', open_id = '', payer_ip = '', link_url = '', link_qr = '', link_app_params = '',
-		version = version + 1 WHERE account = ?`, pseudonym).Error
+	return moved, err
 }
 
 func (s *Orders) withdrawErased(tx *database.Tx, orderNo string) error {
-	orders, order, err := lockOrder(tx, orderNo)
+	orders, order, err := s.lockOrder(tx, orderNo)
 	if err != nil || !order.Status.offered() {
 		return err
 	}
 	return s.apply(tx, orders, order, observation{source: SourceCloseRequest, at: s.now(), note: "its account was deleted"})
+}
+
+// EraseSomeTx moves the oldest orders of a closed account to its pseudonym, and returns their
+// numbers. If they are fewer than limit, none is left.
+func (s *Orders) EraseSomeTx(tx *database.Tx, account, pseudonym string, limit int) (moved []string, err error) {
+	return moveIntentsOf(tx, account, pseudonym, tx.Where("account = ?", account).Order("id").Limit(limit))
+}
+
+// lockIntentsOf locks every order of the chosen orders' intents.
+func lockIntentsOf(tx *database.Tx, account string, chosen *gorm.DB) (intentIDs, orderNos []string, err error) {
+	if err := chosen.Model(&Order{}).Pluck("intent_id", &intentIDs).Error; err != nil || len(intentIDs) == 0 {
+		return nil, nil, err
+	}
+	err = tx.ForUpdate().Model(&Order{}).Where("account = ? AND intent_id IN ?", account, intentIDs).Order("intent_id, attempt").Pluck("order_no", &orderNos).Error
+	return intentIDs, orderNos, err
+}
+
+// moveIntentsOf moves whole intents, whose orders must see each other, with their refunds and reviews.
+func moveIntentsOf(tx *database.Tx, account, pseudonym string, chosen *gorm.DB) ([]string, error) {
+	intentIDs, orderNos, err := lockIntentsOf(tx, account, chosen)
+	if err != nil || len(orderNos) == 0 {
+		return nil, err
+	}
+	// What is blanked may name a person, and only an open order needs it.
+	const move = `UPDATE orders SET account = ?, spender = '', return_url = '', open_id = '', payer_ip = '',
+		link_url = '', link_qr = '', link_app_params = '', version = version + 1 WHERE order_no IN ?`
+	return orderNos, cmp.Or(
+		tx.Exec(move, pseudonym, orderNos).Error,
+		tx.Exec("UPDATE refunds SET account = ? WHERE order_no IN ?", pseudonym, orderNos).Error,
+		tx.Exec("UPDATE reviews SET account = ? WHERE order_no IN ? AND account <> ''", pseudonym, orderNos).Error,
+		tx.Exec("UPDATE intent_aliases SET account = ? WHERE account = ? AND intent_id IN ?", pseudonym, account, intentIDs).Error)
 }

@@ -62,7 +62,7 @@ func (deliver Deliver) observed(tx *database.Tx, order Order) (observation, erro
 
 func (s *Orders) ifAwaited(ctx context.Context, orderNo string, fulfil func(*database.Tx, Order) (observation, error)) error {
 	return s.db.Write(ctx, func(tx *database.Tx) error {
-		orders, order, err := lockOrder(tx, orderNo)
+		orders, order, err := s.lockOrder(tx, orderNo)
 		if err != nil || !order.awaitsFulfilment() {
 			return err
 		}

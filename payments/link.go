@@ -61,7 +61,7 @@ func (r *round) open(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	r.err = r.db.Write(ctx, func(tx *database.Tx) error {
-		orders, order, err := lockOrder(tx, orderNo)
+		orders, order, err := r.lockOrder(tx, orderNo)
 		if err != nil {
 			return err
 		}

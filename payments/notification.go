@@ -73,7 +73,7 @@ func (s *Orders) accept(tx *database.Tx, record notification, message Notificati
 			return err
 		}
 	}
-	orders, order, err := lockOrderAt(tx, record.Channel, record.OrderNo)
+	orders, order, err := s.lockOrderAt(tx, record.Channel, record.OrderNo)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (s *Orders) accept(tx *database.Tx, record notification, message Notificati
 // decides nothing, and makes a query due, also for a closed order.
 func (s *Orders) ClaimPaid(ctx context.Context, orderNo, note string) error {
 	return s.db.Write(ctx, func(tx *database.Tx) error {
-		orders, order, err := lockOrder(tx, orderNo)
+		orders, order, err := s.lockOrder(tx, orderNo)
 		if err != nil {
 			return err
 		}

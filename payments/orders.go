@@ -49,6 +49,7 @@ type Orders struct {
 	used      Used
 
 	guard        func(tx *database.Tx, account string) error
+	mayChange    func(tx *database.Tx, account string) error
 	wanted       func(*database.Tx, Order) (bool, error)
 	resultHooks  []func(*database.Tx, Order) error
 	mandateHooks []func(*database.Tx, Mandate) error
@@ -163,7 +164,7 @@ func lockIntent(tx *database.Tx, account, intentID string) (orders intent, err e
 	return orders, err
 }
 
-func lockOrder(tx *database.Tx, orderNo string) (intent, *Order, error) {
+func (s *Orders) lockOrder(tx *database.Tx, orderNo string) (intent, *Order, error) {
 	order, err := find(tx.Select("account", "intent_id"), orderNo)
 	if err != nil {
 		return nil, nil, err
@@ -173,14 +174,14 @@ func lockOrder(tx *database.Tx, orderNo string) (intent, *Order, error) {
 		return nil, nil, err
 	}
 	if orders.find(orderNo) == nil {
-		return lockOrder(tx, orderNo) // Its account was deleted, and so renamed, while we waited.
+		return s.lockOrder(tx, orderNo) // Its account was deleted, and so renamed, while we waited.
 	}
-	return orders, orders.find(orderNo), nil
+	return orders, orders.find(orderNo), s.mayChange(tx, order.Account)
 }
 
 // lockOrderAt returns a nil order if the channel has none of that number from us.
-func lockOrderAt(tx *database.Tx, channel, orderNo string) (intent, *Order, error) {
-	orders, order, err := lockOrder(tx, orderNo)
+func (s *Orders) lockOrderAt(tx *database.Tx, channel, orderNo string) (intent, *Order, error) {
+	orders, order, err := s.lockOrder(tx, orderNo)
 	if errors.Is(err, refusal.NotFound) || (err == nil && order.Channel != channel) {
 		return nil, nil, nil
 	}
@@ -199,7 +200,7 @@ func (orders intent) find(orderNo string) *Order {
 // observe applies an observation in a transaction of its own.
 func (s *Orders) observe(ctx context.Context, orderNo string, seen observation) (after Order, err error) {
 	err = s.db.Write(ctx, func(tx *database.Tx) error {
-		orders, order, err := lockOrder(tx, orderNo)
+		orders, order, err := s.lockOrder(tx, orderNo)
 		if err != nil {
 			return err
 		}

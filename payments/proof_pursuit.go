@@ -37,7 +37,7 @@ func (r *round) verifyProofs(ctx context.Context) {
 }
 
 func (r *round) storeVerdict(tx *database.Tx, asked storedProof, seen observation) error {
-	orders, holder, err := lockOrder(tx, asked.OrderNo)
+	orders, holder, err := r.lockOrder(tx, asked.OrderNo)
 	if err != nil {
 		return err
 	}

@@ -108,7 +108,7 @@ func (s *Orders) Refund(ctx context.Context, r RefundRequest) (refund Refund, er
 		return Refund{}, err
 	}
 	err = s.db.Write(ctx, func(tx *database.Tx) error {
-		orders, order, err := lockOrder(tx, r.OrderNo)
+		orders, order, err := s.lockOrder(tx, r.OrderNo)
 		if err != nil {
 			return err
 		}

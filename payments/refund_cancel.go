@@ -25,7 +25,7 @@ func (s *Orders) CancelRefund(ctx context.Context, refundID string) (Refund, err
 		return Refund{}, err
 	}
 	err = s.db.Write(ctx, func(tx *database.Tx) error {
-		orders, order, before, err := lockRefund(tx, refund)
+		orders, order, before, err := s.lockRefund(tx, refund)
 		switch {
 		case err != nil:
 			return err

@@ -11,7 +11,7 @@ import (
 // in another status. It counts, once, when a query confirms it.
 func (s *Orders) ClaimRefund(ctx context.Context, orderNo, refundNo string) error {
 	return s.db.Write(ctx, func(tx *database.Tx) error {
-		_, order, err := lockOrder(tx, orderNo)
+		_, order, err := s.lockOrder(tx, orderNo)
 		if err != nil {
 			return err
 		}

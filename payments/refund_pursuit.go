@@ -98,7 +98,7 @@ func (p *pursuit) markSent(tx *database.Tx) (err error) {
 }
 
 func (p *pursuit) store(tx *database.Tx, seen observation, answer ReturnAnswer) error {
-	orders, order, before, err := lockRefund(tx, p.refund)
+	orders, order, before, err := p.lockRefund(tx, p.refund)
 	if err != nil {
 		return err
 	}
@@ -119,8 +119,8 @@ func (p *pursuit) store(tx *database.Tx, seen observation, answer ReturnAnswer) 
 }
 
 // lockRefund locks a refund's intent, and then reads the refund afresh.
-func lockRefund(tx *database.Tx, known Refund) (intent, *Order, Refund, error) {
-	orders, order, err := lockOrder(tx, known.OrderNo)
+func (s *Orders) lockRefund(tx *database.Tx, known Refund) (intent, *Order, Refund, error) {
+	orders, order, err := s.lockOrder(tx, known.OrderNo)
 	if err != nil {
 		return nil, nil, Refund{}, err
 	}

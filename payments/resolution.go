@@ -98,7 +98,7 @@ type ruling struct {
 }
 
 func (r ruling) apply(tx *database.Tx, id int64, about Order) (Review, error) {
-	orders, order, err := lockOrderAt(tx, about.Channel, about.OrderNo)
+	orders, order, err := r.lockOrderAt(tx, about.Channel, about.OrderNo)
 	if err != nil {
 		return Review{}, err
 	}

@@ -129,7 +129,7 @@ func (s *Orders) RaiseReview(ctx context.Context, c Concern) (review Review, err
 	}
 	stray := Order{OrderNo: clip(c.OrderNo, maxField), Channel: c.Channel, TradeNo: clip(c.TradeNo, maxField)}
 	err = s.db.Write(ctx, func(tx *database.Tx) error {
-		orders, order, err := lockOrderAt(tx, c.Channel, stray.OrderNo)
+		orders, order, err := s.lockOrderAt(tx, c.Channel, stray.OrderNo)
 		if err != nil {
 			return err
 		}

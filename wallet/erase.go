@@ -3,10 +3,10 @@ package wallet
 import (
 	"cmp"
 	"crypto/rand"
+	"regexp"
 	"strings"
 
 	"github.com/tokentill/tokentill/internal/database"
-	"github.com/tokentill/tokentill/internal/events"
 	"github.com/tokentill/tokentill/internal/refusal"
 )
 
@@ -19,20 +19,33 @@ func (e *Entry) scrub() bool {
 	return personal
 }
 
+var pseudonyms = regexp.MustCompile(`^deleted-[a-z2-7]{26}$`)
+
+// NewPseudonym returns a name for a deleted account. No account can be created with one.
+func NewPseudonym() string { return "deleted-" + strings.ToLower(rand.Text()[:26]) }
+
+// IsPseudonym reports whether a name is of the kind that NewPseudonym returns.
+func IsPseudonym(name string) bool { return pseudonyms.MatchString(name) }
+
 func (a *account) checkNotErased() error {
-	if a.ErasedAt != 0 {
+	switch erased, renamed := a.ErasedAt != 0, IsPseudonym(a.name); {
+	case erased && renamed:
 		return refusal.AccountNotFound.Because("account %q was deleted", a.name)
+	case erased:
+		return refusal.Unavailable.Because("account %q is being deleted; its id is free once that is done", a.name)
+	case renamed:
+		return refusal.InvalidRequest.Because("account %q has the form of a deleted account's pseudonym; choose another id", a.name)
 	}
 	return nil
 }
 
-// EraseTx deletes an account: its holds, grants, caps and allowance end, and it keeps its
-// amounts under the pseudonym that is returned. Its name is free at once. Upkeep
-// then rolls its entries up afresh, and scrubs them as it goes.
-func (w *Wallet) EraseTx(tx *database.Tx, name string) (pseudonym string, err error) {
+// CloseTx begins the deletion of an account: it is frozen for good, and its holds, caps and
+// allowance end. Upkeep then rolls its entries up afresh, and scrubs them as it goes.
+// RevokeSomeTx and RenameTx do the rest.
+func (w *Wallet) CloseTx(tx *database.Tx, name string) error {
 	var id int64
 	uncounted := ledgerDays{}
-	err = w.changeIn(tx, name, func(a *account) error {
+	err := w.changeIn(tx, name, func(a *account) error {
 		if err := a.checkNotErased(); err != nil {
 			return err
 		}
@@ -41,13 +54,12 @@ func (w *Wallet) EraseTx(tx *database.Tx, name string) (pseudonym string, err er
 		return uncounted.read(tx.DB, -1, "SELECT day, kind, model, entries, amount, paid, debt FROM entry_days WHERE account_id = ?", id)
 	})
 	if err != nil {
-		return "", err
+		return err
 	}
 	for _, table := range []string{"holds", "spenders", "entry_days"} {
 		err = cmp.Or(err, tx.Exec("DELETE FROM "+table+" WHERE account_id = ?", id).Error)
 	}
-	pseudonym = "deleted-" + strings.ToLower(rand.Text())
-	return pseudonym, cmp.Or(err, uncounted.save(tx), events.Forget(tx, name), tx.Exec("UPDATE accounts SET name = ? WHERE name = ?", pseudonym, name).Error)
+	return cmp.Or(err, uncounted.save(tx))
 }
 
 func (a *account) erase() {
@@ -59,11 +71,31 @@ func (a *account) erase() {
 	}
 	a.Holds, a.HoldRows, a.NextLapse, a.NextSweep = nil, 0, 0, 0
 	a.settle(b.now)
-	for _, record := range b.grants.where(a, "TRUE ORDER BY position") {
-		if record.Revocation == nil {
-			a.revoke(record, "")
-		}
-		record.Reason, record.Revocation.Reason = "", ""
-	}
 	a.RolledSeq, a.RolledDay, a.UnrolledSince = 0, "", b.now
+}
+
+// RevokeSomeTx revokes up to limit of a closed account's grants, from after a position, and
+// forgets their reasons. Spent ones count too, since a reversal could fill them again.
+func (w *Wallet) RevokeSomeTx(tx *database.Tx, name string, after int64, limit int) (reached int64, more bool, err error) {
+	reached = after
+	err = w.changeIn(tx, name, func(a *account) error {
+		records := a.batch.grants.where(a, "position > ? ORDER BY position LIMIT ?", after, limit)
+		for _, record := range records {
+			if record.Revocation == nil {
+				a.revoke(record, "")
+			}
+			record.Reason, record.Revocation.Reason, reached = "", "", record.position()
+		}
+		more = len(records) == limit
+		return nil
+	})
+	return reached, more, err
+}
+
+// RenameTx moves a closed account, with its amounts, to its pseudonym. That frees its name.
+func (w *Wallet) RenameTx(tx *database.Tx, name, pseudonym string) error {
+	if err := w.changeIn(tx, name, func(*account) error { return nil }); err != nil { // So that this process forgets the row.
+		return err
+	}
+	return tx.Exec("UPDATE accounts SET name = ?, version = version + 1 WHERE name = ?", pseudonym, name).Error
 }

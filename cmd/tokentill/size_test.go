@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tokentill/tokentill/billing"
 	"github.com/tokentill/tokentill/billing/reconcile"
@@ -25,6 +26,7 @@ import (
 	"github.com/tokentill/tokentill/internal/clock"
 	"github.com/tokentill/tokentill/internal/due"
 	"github.com/tokentill/tokentill/payments/sandbox"
+	"github.com/tokentill/tokentill/wallet"
 )
 
 var orderCount = flag.Int("orders", 100_000, "the orders of BenchmarkLargeInstallation, at least 20,000")
@@ -75,12 +77,35 @@ func BenchmarkLargeInstallation(b *testing.B) {
 	l.timeWrites()
 	l.timeCommands(i, config)
 	l.timeCall(l.Client, "DELETE /v1/accounts/a1#", "")
-	l.time("DELETE /v1/accounts/ana", func(b *testing.B, round int) {
-		if round > 0 {
-			b.Skip("it can be deleted only once")
+	l.time("DELETE /v1/accounts/ana", l.deleteLargest)
+}
+
+// deleteLargest times the whole deletion, and the slowest of another account's debits beside it.
+func (l *large) deleteLargest(b *testing.B, round int) {
+	if round > 0 {
+		b.Skip("it can be deleted only once")
+	}
+	deleting, done := context.WithCancel(b.Context())
+	defer done()
+	var slowest time.Duration
+	var debits errgroup.Group
+	debits.Go(func() (err error) {
+		for n := 0; err == nil && deleting.Err() == nil; n++ {
+			began := time.Now()
+			_, err = l.app.Wallet.Debit(b.Context(), wallet.DebitRequest{
+				Account: "a2", RequestID: fmt.Sprint("beside-", n), Charge: wallet.Charge{Amount: new(int64(1))}, AllowDebt: new(true),
+			})
+			slowest = max(slowest, time.Since(began))
+			time.Sleep(10 * time.Millisecond)
 		}
-		apptest.Client{TB: b, URL: l.URL, Key: l.Key}.OK("DELETE /v1/accounts/ana", "")
+		return err
 	})
+	for pending := true; pending; { // No worker runs here to finish it.
+		pending = apptest.Client{TB: b, URL: l.URL, Key: l.Key}.OK("DELETE /v1/accounts/ana", "").Get("pending").Bool()
+	}
+	done()
+	require.NoError(b, debits.Wait())
+	b.ReportMetric(slowest.Seconds()*1000, "slowest-debit-ms")
 }
 
 // time runs one item. Its name has no slash, so that -bench can choose it.

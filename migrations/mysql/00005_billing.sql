@@ -25,3 +25,12 @@ CREATE TABLE IF NOT EXISTS entitlements (
   UNIQUE KEY entitlements_trade (channel, trade_no, action),
   UNIQUE KEY entitlements_period (subscription, period, action)
 ) ENGINE=InnoDB;
+
+-- The accounts whose deletion has begun and not finished.
+CREATE TABLE IF NOT EXISTS deletions (
+  account     VARBINARY(128) NOT NULL PRIMARY KEY,
+  pseudonym   VARBINARY(128) NOT NULL,
+  last_action BIGINT NOT NULL,
+  last_grant  BIGINT NOT NULL,
+  UNIQUE KEY deletions_pseudonym (pseudonym)
+) ENGINE=InnoDB;

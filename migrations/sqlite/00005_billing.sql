@@ -23,3 +23,11 @@ CREATE TABLE entitlements (
 ) STRICT, WITHOUT ROWID;
 CREATE UNIQUE INDEX entitlements_trade ON entitlements (channel, trade_no, action);
 CREATE UNIQUE INDEX entitlements_period ON entitlements (subscription, period, action);
+
+CREATE TABLE deletions (
+  account     TEXT NOT NULL PRIMARY KEY,
+  pseudonym   TEXT NOT NULL,
+  last_action INTEGER NOT NULL,
+  last_grant  INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX deletions_pseudonym ON deletions (pseudonym);
