@@ -13,7 +13,6 @@ import (
 
 	"github.com/tokentill/tokentill/billing"
 	"github.com/tokentill/tokentill/internal/auditlog"
-	"github.com/tokentill/tokentill/internal/due"
 	"github.com/tokentill/tokentill/internal/refusal"
 	"github.com/tokentill/tokentill/jobs/jobstest"
 	"github.com/tokentill/tokentill/payments"
@@ -110,15 +109,15 @@ func TestADeletionIsRightBetweenAnyTwoOfItsTransactions(t *testing.T) {
 	l.isGone(pseudonym)
 }
 
-func TestADeletionThatWasCutShortIsOwed(t *testing.T) {
+func TestADeletionThatWasCutShortIsFinishedByAJob(t *testing.T) {
 	l := newLeaver(t)
 	pseudonym := l.begin()
 	for l.Get(l.paid[0]).Account != pseudonym {
 		l.step(pseudonym)
 	}
 	l.Clock.Advance(time.Minute)
-	task := due.Task{Work: due.Work{Kind: billing.DeletionWork, Subject: pseudonym}, Attempt: 1}
-	require.NoError(t, l.Queue.PaymentWork().Run(t.Context(), task, l.Shop.ContinueDeletion))
+	require.NoError(t, l.Queue.StartPayments(l.Orders, l.Shop))
+	l.Settled(l.open)
 	l.isGone(pseudonym)
 }
 

@@ -32,8 +32,8 @@ var (
 			payments.QueryWork: "payments", payments.RefundWork: "payments", payments.FulfilWork: "entitlements",
 			payments.ConfirmWork: "payments", payments.MandateWork: "payments", payments.ChargeWork: "renewals",
 			reconcile.Work:      "reconciliation",
-			billing.RenewalWork: "renewals",
-			billing.TopupWork:   "renewals", billing.StatementWork: "renewals",
+			billing.RenewalWork: "renewals", billing.DeletionWork: "renewals",
+			billing.TopupWork: "renewals", billing.StatementWork: "renewals",
 		},
 	}
 	trafficPlan = plan{
@@ -94,6 +94,7 @@ func (q *Queue) StartPayments(orders *payments.Orders, shop *billing.Shop) error
 		payments.ConfirmWork: orders.Confirm,
 		payments.RefundWork:  orders.PursueRefund,
 		billing.RenewalWork:  shop.Renew,
+		billing.DeletionWork: shop.ContinueDeletion,
 		payments.FulfilWork: func(ctx context.Context, task due.Task) (clock.Time, error) {
 			return 0, shop.Fulfil(ctx, task.Subject)
 		},

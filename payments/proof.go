@@ -66,15 +66,10 @@ func findProof(db *gorm.DB, orders intent, digest string) (p storedProof, err er
 	return p, err
 }
 
-// Present is PresentWith for the whole account.
-func (s *Orders) Present(ctx context.Context, account, intentID string, proof Proof) (Order, error) {
-	return s.PresentWith(ctx, keys.Key{Terms: keys.Terms{Account: account}}, intentID, proof)
-}
-
-// PresentWith stores an agent's proof with an intent's order and makes that order's query
+// Present stores an agent's proof with an intent's order and makes that order's query
 // due. It then waits a little, and returns the order that the proof is for. A proof that
 // shows no payment of the intent is refused; until the channel has said, it is Unavailable.
-func (s *Orders) PresentWith(ctx context.Context, key keys.Key, intentID string, proof Proof) (Order, error) {
+func (s *Orders) Present(ctx context.Context, key keys.Key, intentID string, proof Proof) (Order, error) {
 	offered := storedProof{Digest: digest(fmt.Appendf(nil, "%q", proof)), Proof: proof, ReceivedAt: s.now()}
 	var orders intent
 	var replayed bool

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tokentill/tokentill/internal/keys"
 	"github.com/tokentill/tokentill/jobs/jobstest"
 	"github.com/tokentill/tokentill/payments"
 	"github.com/tokentill/tokentill/payments/alipay"
@@ -20,7 +21,9 @@ func (t *till) paidByAgent(intentID string) (payments.Order, func(payments.Proof
 	require.NoError(t, err)
 	proof, err := alipay.ReadProof(header)
 	require.NoError(t, err)
-	return order, func(proof payments.Proof) { _, _ = t.Orders.Present(t.Context(), r.Account, intentID, proof) }, proof
+	return order, func(proof payments.Proof) {
+		_, _ = t.Orders.Present(t.Context(), keys.Key{Terms: keys.Terms{Account: r.Account}}, intentID, proof)
+	}, proof
 }
 
 func TestTheBillFindsWhatAnAgentPaidAndNeverProved(t *testing.T) {

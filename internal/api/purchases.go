@@ -85,7 +85,7 @@ func (s *server) purchase(c *call, r PurchaseRequest) (payments.Order, error) {
 	if err != nil {
 		return payments.Order{}, err
 	}
-	order, err := s.Orders.PresentWith(c.ctx, c.key, r.IntentID, proof)
+	order, err := s.Orders.Present(c.ctx, c.key, r.IntentID, proof)
 	order.Payment = payments.Payment{} // Whoever has paid is never asked to pay.
 	return order, err
 }

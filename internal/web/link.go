@@ -85,7 +85,7 @@ func (p *Pages) open(c *gin.Context, token string) (v visit, err error) {
 	}
 	v.Standing, err = p.Wallet.Account(c.Request.Context(), v.Account, "")
 	// A deleted account's name may since have gone to somebody else.
-	if errors.Is(err, refusal.AccountNotFound) || v.Standing.CreatedAt > v.ExpiresAt.Add(-linkLife) {
+	if errors.Is(err, refusal.AccountNotFound) || v.Standing.DeletedAt != 0 || v.Standing.CreatedAt > v.ExpiresAt.Add(-linkLife) {
 		err = refusal.Unauthorized
 	}
 	return v, err
