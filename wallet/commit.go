@@ -15,10 +15,7 @@ func write[T any](ctx context.Context, w *Wallet, op operation, apply func(*acco
 // writeIn runs one operation inside the caller's transaction, skipping the lanes.
 func writeIn[T any](tx *database.Tx, w *Wallet, op operation, apply func(*account) (T, error)) (T, error) {
 	return answerOf(op, apply, func(op *operation) {
-		b := w.newBatch(tx.DB, []*operation{op}, approach{})
-		// The rest of the transaction may change the row again, as deleting the account does.
-		tx.AfterCommit(func() { w.memory.forget(b) })
-		if err := b.write(tx); err != nil {
+		if err := w.runBatch(tx, []*operation{op}, approach{}); err != nil {
 			op.err = err
 		}
 	})
@@ -85,11 +82,14 @@ func (w *Wallet) readBatch(ctx context.Context, operations []*operation) {
 	})
 }
 
-// runBatch writes operations into a transaction that changes their accounts in no other way.
+// runBatch writes operations into a transaction, and remembers their accounts if it commits.
 func (w *Wallet) runBatch(tx *database.Tx, operations []*operation, how approach) error {
 	b := w.newBatch(tx.DB, operations, how)
-	tx.AfterCommit(func() { w.memory.keep(b) })
-	return b.write(tx)
+	err := b.write(tx)
+	if err == nil {
+		tx.AfterCommit(func() { w.memory.keep(b) })
+	}
+	return err
 }
 
 // committer runs the batches of one write lane. It tries the approach that needs

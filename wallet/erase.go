@@ -94,8 +94,5 @@ func (w *Wallet) RevokeSomeTx(tx *database.Tx, name string, after int64, limit i
 
 // RenameTx moves a closed account, with its amounts, to its pseudonym. That frees its name.
 func (w *Wallet) RenameTx(tx *database.Tx, name, pseudonym string) error {
-	if err := w.changeIn(tx, name, func(*account) error { return nil }); err != nil { // So that this process forgets the row.
-		return err
-	}
 	return tx.Exec("UPDATE accounts SET name = ?, version = version + 1 WHERE name = ?", pseudonym, name).Error
 }

@@ -36,18 +36,11 @@ func newMemory() memory {
 // keep remembers the accounts of a batch, as they were at its time.
 func (m memory) keep(b *batch) {
 	for _, a := range b.inOrder {
-		m.put(a, a.stored)
+		m.put(a)
 	}
 }
 
-// forget keeps only the versions of a batch's accounts, so that no older row comes back.
-func (m memory) forget(b *batch) {
-	for _, a := range b.inOrder {
-		m.put(a, nil)
-	}
-}
-
-func (m memory) put(a *account, state []byte) {
+func (m memory) put(a *account) {
 	if a.id == 0 {
 		m.rows.Invalidate(a.name)
 		return
@@ -58,13 +51,8 @@ func (m memory) put(a *account, state []byte) {
 		if cmp.Or(kept.id-a.id, kept.version-a.version) > 0 && kept.keptAt >= b.startedAt {
 			return kept, otter.CancelOp
 		}
-		return accountRow{id: a.id, version: a.version, name: a.name, state: state, seenAt: b.startedAt, keptAt: b.wallet.now()}, otter.WriteOp
+		return accountRow{id: a.id, version: a.version, name: a.name, state: a.stored, seenAt: b.startedAt, keptAt: b.wallet.now()}, otter.WriteOp
 	})
-}
-
-func (m memory) get(name string) (row accountRow, found bool) {
-	row, _ = m.rows.GetIfPresent(name)
-	return row, row.state != nil
 }
 
 func (r accountRow) isFresh(now clock.Time) bool {
@@ -73,7 +61,7 @@ func (r accountRow) isFresh(now clock.Time) bool {
 
 // recent returns an account if its row was seen a moment ago, and has all that a gate asks.
 func (w *Wallet) recent(name string) *account {
-	row, found := w.memory.get(name)
+	row, found := w.memory.rows.GetIfPresent(name)
 	now := w.now()
 	if !found || !row.isFresh(now) {
 		return nil

@@ -1,7 +1,9 @@
 package wallet
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -140,4 +142,16 @@ func TestABacklogStartsWithTheAccountThatHasWaitedLongest(t *testing.T) {
 		}
 	}})
 	require.Equal(t, []string{"c0", "c3", "d2", "a1", "b4"}, served)
+}
+
+func TestOnlyACommittedPaymentIsRemembered(t *testing.T) {
+	s, _ := remembering(t)
+	credit := func(id string, outcome error) error {
+		return s.inTx(func(tx *database.Tx) error {
+			return cmp.Or(refused(s.GrantTx(tx, GrantRequest{Account: "ana", GrantID: id, Amount: 50})), outcome)
+		})
+	}
+	require.NoError(t, credit("paid", nil))
+	require.Error(t, credit("undone", errors.New("the order could not be saved")))
+	require.EqualValues(t, 150, s.recent("ana").balance())
 }

@@ -63,7 +63,7 @@ func (b *batch) load(tx *database.Tx) error {
 	var unread []any
 	for _, a := range b.inOrder {
 		if b.trustsMemory {
-			if row, found := b.wallet.memory.get(a.name); found {
+			if row, found := b.wallet.memory.rows.GetIfPresent(a.name); found {
 				b.fail(a.fill(row))
 				continue
 			}
