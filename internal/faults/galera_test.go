@@ -75,6 +75,7 @@ func (c cluster) from(i int) string {
 func TestGalera(t *testing.T) {
 	begin(t)
 	nodes := startGalera(t)
+	defer nodes.explainFailure(t)
 	s := newSite(t, configs.Settings{RedisURL: "redis://" + startRedis(t).address})
 	for i := range nodes {
 		s.settings.DatabaseURL = nodes.from(i)
@@ -114,6 +115,19 @@ func TestGalera(t *testing.T) {
 		}})
 	}
 	s.endure(faults...)
+}
+
+// explainFailure logs what each node is waiting for, which its own log does not say.
+func (c cluster) explainFailure(t *testing.T) {
+	if !t.Failed() {
+		return
+	}
+	const threads = "SELECT GROUP_CONCAT(CONCAT_WS(' | ', user, time, state, LEFT(info, 200)) SEPARATOR '\n') FROM information_schema.processlist"
+	for _, node := range c {
+		var waiting string
+		err := node.admin().QueryRowContext(t.Context(), threads).Scan(&waiting)
+		t.Logf("the threads of %s (%v):\n%s", node.address, err, waiting)
+	}
 }
 
 // awaitInstance waits until the instance that prefers this node writes to it again.
