@@ -38,7 +38,7 @@ func (s *Orders) CancelRefund(ctx context.Context, refundID string) (Refund, err
 		case !before.Cancellable():
 			return refusal.RequestConflict.Because("%s may have taken refund %q; it can be cancelled only while it is unfunded", order.Channel, refundID)
 		}
-		seen := observation{source: SourceRefundRequest, at: s.now(), refundID: refundID, note: fmt.Sprintf("refund %s is %s", before.RefundNo, cancelled)}
+		seen := observation{source: SourceRefundCancel, at: s.now(), refundID: refundID, note: fmt.Sprintf("refund %s is %s", before.RefundNo, cancelled)}
 		refund, seen.review = s.settings.nextRefund(before, ReturnAnswer{State: ReturnRefused, Code: cancelled}, seen.at)
 		if err := s.saveAnswered(tx, *order, before, &refund, ReturnRefused); err != nil {
 			return err

@@ -31,6 +31,7 @@ const (
 	SourceBill          Source = "bill"
 	SourceReview        Source = "review"
 	SourceRefundRequest Source = "refund_request"
+	SourceRefundCancel  Source = "refund_cancel"
 	SourceRefund        Source = "refund"
 	SourceRefundQuery   Source = "refund_query"
 )
@@ -40,7 +41,7 @@ type OrderEvent struct {
 	ID            int64       `json:"-"`
 	OrderID       int64       `json:"-"`
 	At            clock.Time  `json:"at"`
-	Source        Source      `json:"source" enum:"creation,open,permit,charge,proof,verify,confirm,query,close,notification,close_request,fulfilment,bill,review,refund_request,refund,refund_query"`
+	Source        Source      `json:"source" enum:"creation,open,permit,charge,proof,verify,confirm,query,close,notification,close_request,fulfilment,bill,review,refund_request,refund_cancel,refund,refund_query"`
 	StatusBefore  Status      `json:"status_before,omitzero"`
 	Status        Status      `json:"status" doc:"The order's status afterwards."`
 	Version       int64       `json:"version" doc:"The order's version afterwards."`

@@ -95,7 +95,7 @@ func (s Settings) next(o Order, seen observation) (Order, cause) {
 		}
 	case SourceReview:
 		o = s.resolved(o, seen)
-	case SourceRefundRequest, SourceRefund, SourceRefundQuery:
+	case SourceRefundRequest, SourceRefundCancel, SourceRefund, SourceRefundQuery:
 		gone := o.whollyReturned()
 		if o = tallied(refunded(o, seen)); gone {
 			why = cmp.Or(why, regained(o, seen))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"mime/multipart"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -66,6 +67,9 @@ func TestARefundThatTheBalanceHoldsUpIsCancelledFromItsRow(t *testing.T) {
 	require.Contains(t, kim.get(cancel).Body, "can no longer be cancelled")
 	require.Equal(t, "failed", s.OK("GET /v1/refunds/r", "").Text("status"))
 	require.Equal(t, "done", s.OK("GET /v1/audit-log?action=cancelRefund", "").Text("data.0.outcome"))
+	timeline := kim.page("/console/order?no=" + orderNo)
+	require.Equal(t, 1, strings.Count(timeline, "Refund requested"))
+	require.Equal(t, 1, strings.Count(timeline, "Refund cancelled"))
 }
 
 func TestAMistakeChangesNothingAndKeepsWhatWasTyped(t *testing.T) {

@@ -207,6 +207,7 @@ source.fulfilment: Fulfilment
 source.bill: Found in the bill
 source.review: Review
 source.refund_request: Refund requested
+source.refund_cancel: Refund cancelled
 source.refund: Refund sent
 source.refund_query: Refund queried
 answer.unclear: no clear answer

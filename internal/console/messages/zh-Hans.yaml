@@ -203,6 +203,7 @@ source.fulfilment: 发放
 source.bill: 账单中发现
 source.review: 人工审核
 source.refund_request: 发起退款
+source.refund_cancel: 撤销退款
 source.refund: 向渠道退款
 source.refund_query: 查询退款
 answer.unclear: 结果不明
