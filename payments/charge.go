@@ -101,16 +101,16 @@ func (s *Orders) bindMandate(tx *database.Tx, order *Order) error {
 // under the same number and after the channel has said that it has no such trade.
 // As for any order, only a query decides that it is paid.
 func (s *Orders) Charge(ctx context.Context, task due.Task) (clock.Time, error) {
-	order, err := find(s.db.Read(ctx), task.Subject)
-	if channel, ok := s.channels[order.Channel]; ok {
+	r, err := s.beginRound(ctx, task)
+	if channel, ok := s.channels[r.order.Channel]; ok {
 		err = channel.charges.Wait(ctx)
+		r.began = s.now()
 	}
 	if err != nil {
 		return 0, err
 	}
-	r := round{Orders: s, order: order, attempt: task.Attempt}
-	asked, state := s.now(), TradeAbsent
-	if order.SentAt != 0 {
+	wasUndecided, state := r.order.undecided(), TradeAbsent
+	if r.order.SentAt != 0 {
 		state = r.ask(ctx, SourceQuery)
 	}
 	send := state == TradeAbsent && r.maySend(ctx)
@@ -127,10 +127,10 @@ func (s *Orders) Charge(ctx context.Context, task due.Task) (clock.Time, error) 
 		r.ask(ctx, SourceClose)
 		state = r.ask(ctx, SourceQuery)
 	}
-	if r.err == nil && order.undecided() && r.order.Tried() && r.order.result() == ResultClosed {
+	if r.err == nil && wasUndecided && r.order.Tried() && r.order.result() == ResultClosed {
 		_, r.err = s.RefreshMandate(ctx, r.order.Account, r.order.Mandate) // It may have been revoked unannounced.
 	}
-	return r.conclude(state, asked)
+	return r.conclude(state)
 }
 
 // maySend stores that the charge is about to be sent, or withdraws it, or leaves it

@@ -127,14 +127,12 @@ func disproved(tx *database.Tx, order Order) (bool, error) {
 // Confirm is the handler of ConfirmWork. It tells the channel that an agent has its
 // goods, until the channel has heard. The goods do not wait for that.
 func (s *Orders) Confirm(ctx context.Context, task due.Task) (clock.Time, error) {
-	order, err := find(s.db.Read(ctx), task.Subject)
+	r, err := s.beginRound(ctx, task)
 	if err != nil {
 		return 0, err
 	}
-	r := round{Orders: s, order: order, attempt: task.Attempt}
-	asked := s.now()
 	if state := r.ask(ctx, SourceConfirm); r.err != nil || state == TradePaid {
 		return 0, r.err
 	}
-	return s.settings.backOff(order.PaidAt, asked, order.PaidAt.Add(s.settings.GiveUpAfter).Reached(asked)), r.unanswered
+	return s.settings.backOff(r.order.PaidAt, r.began, r.order.PaidAt.Add(s.settings.GiveUpAfter).Reached(r.began)), r.unanswered
 }

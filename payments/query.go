@@ -21,17 +21,15 @@ const (
 // the trade or opens it again if that is called for, and says when to ask next.
 // "Not paid yet" is no error; a call that told us nothing is.
 func (s *Orders) Query(ctx context.Context, task due.Task) (clock.Time, error) {
-	order, err := find(s.db.Read(ctx), task.Subject)
+	r, err := s.beginRound(ctx, task)
 	if err != nil {
 		return 0, err
 	}
-	r := round{Orders: s, order: order, attempt: task.Attempt}
-	asked := s.now()
-	if order.takesProof() {
+	if r.order.takesProof() {
 		r.verifyProofs(ctx)
 	}
 	state := r.ask(ctx, SourceQuery)
-	if order.takesProof() && r.unanswered != nil {
+	if r.order.takesProof() && r.unanswered != nil {
 		state = TradeUnclear // Even beside a good proof, another may be of a second payment.
 	}
 	// There is nothing to close until the channel has the trade.
@@ -43,11 +41,11 @@ func (s *Orders) Query(ctx context.Context, task due.Task) (clock.Time, error) {
 		r.err = cmp.Or(r.err, s.awaitTurn(ctx, r.order))
 		r.open(ctx)
 	}
-	return r.conclude(state, asked)
+	return r.conclude(state)
 }
 
-// conclude says when to ask next, after a round that began at asked and heard state.
-func (r *round) conclude(state TradeState, asked clock.Time) (clock.Time, error) {
+// conclude says when to ask next, after a round that heard state.
+func (r *round) conclude(state TradeState) (clock.Time, error) {
 	switch {
 	case r.err != nil:
 		return 0, r.err
@@ -57,7 +55,7 @@ func (r *round) conclude(state TradeState, asked clock.Time) (clock.Time, error)
 		return 0, nil
 	}
 	// The delay counts from the start, so that no moment passes unseen during a slow call.
-	return r.settings.nextQuery(r.order, asked), r.unanswered
+	return r.settings.nextQuery(r.order, r.began), r.unanswered
 }
 
 // round is one run's calls to the channel.
@@ -65,9 +63,15 @@ type round struct {
 	*Orders
 	order      Order
 	attempt    int64
+	began      clock.Time
 	afterClose bool
 	// err is our own failure, and ends the round; unanswered is the channel's.
 	err, unanswered error
+}
+
+func (s *Orders) beginRound(ctx context.Context, task due.Task) (round, error) {
+	order, err := find(s.db.Read(ctx), task.Subject)
+	return round{Orders: s, order: order, attempt: task.Attempt, began: s.now()}, err
 }
 
 func (r *round) ask(ctx context.Context, source Source) TradeState {
