@@ -4,27 +4,24 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"gorm.io/gorm"
 
 	"github.com/tokentill/tokentill/internal/database"
 	"github.com/tokentill/tokentill/internal/due"
-	"github.com/tokentill/tokentill/internal/refusal"
 	"github.com/tokentill/tokentill/payments"
 	"github.com/tokentill/tokentill/wallet"
 )
 
-const (
-	// auditOrders are checked in one snapshot, so that the audit runs beside
-	// payments and in bounded memory.
-	auditOrders = 500
-	// auditReaders let the wallet answer several lookups with one query.
-	auditReaders = 32
-)
+// auditRows orders or redemptions are checked in one snapshot with their grants, so that
+// the audit runs beside payments and in bounded memory.
+const auditRows = 500
+
+// auditedColumns are all that the audit has of an order. Reading the rest would double its time.
+const auditedColumns = `id, order_no, account, goods, channel, trade_no, status, decision, dismissed, open_reviews, grant_id, effective_at,
+	paid_at, amount_minor, paid_minor, returned_minor, refunded_minor, refunding_minor, reported_minor`
 
 // Audited says how much an audit covered.
 type Audited struct {
@@ -46,20 +43,17 @@ func (s *Shop) Audit(ctx context.Context, report func(difference string)) (Audit
 	differs := func(orderNo, difference string) { counted(fmt.Sprintf("order %s: %s", orderNo, difference)) }
 	for after := int64(0); ; {
 		var batch auditBatch
-		if err := s.db.Snapshot(ctx, func(db *gorm.DB) error { return batch.read(db, after) }); err != nil {
+		if err := s.db.Snapshot(ctx, func(db *gorm.DB) error { return batch.read(db, s.wallet, after) }); err != nil {
 			return audited, err
 		}
 		if len(batch.orders) == 0 {
 			break
 		}
-		differences, err := s.auditBatch(ctx, batch)
-		if err != nil {
-			return audited, err
-		}
-		for i, order := range batch.orders {
-			if after = order.ID; differences[i] != "" {
-				differs(order.OrderNo, differences[i])
+		for _, order := range batch.orders {
+			if difference := batch.audit(order); difference != "" {
+				differs(order.OrderNo, difference)
 			}
+			after = order.ID
 		}
 		audited.Orders += int64(len(batch.orders))
 		audited.Entitlements += int64(len(batch.entitlements))
@@ -77,16 +71,18 @@ func (s *Shop) Audit(ctx context.Context, report func(difference string)) (Audit
 }
 
 type auditBatch struct {
-	orders       []payments.Order
-	entitlements map[string]entitlement
-	owed         []string
-	refunds      refundBatch
+	orders        []payments.Order
+	entitlements  map[string]entitlement
+	owed          []string
+	refunds       refundBatch
+	subscriptions subscriptionBatch
 	// walletNames has the names that accounts still have in the wallet, by their pseudonyms.
 	walletNames map[string]string
+	grants      map[wallet.GrantKey]wallet.Grant
 }
 
-func (b *auditBatch) read(db *gorm.DB, after int64) (err error) {
-	if err := db.Where("id > ?", after).Order("id").Limit(auditOrders).Find(&b.orders).Error; err != nil || len(b.orders) == 0 {
+func (b *auditBatch) read(db *gorm.DB, w *wallet.Wallet, after int64) (err error) {
+	if err := db.Select(auditedColumns).Where("id > ?", after).Order("id").Limit(auditRows).Find(&b.orders).Error; err != nil || len(b.orders) == 0 {
 		return err
 	}
 	orderNos := make([]string, len(b.orders))
@@ -94,20 +90,24 @@ func (b *auditBatch) read(db *gorm.DB, after int64) (err error) {
 		orderNos[i] = order.OrderNo
 	}
 	var entitlements []entitlement
-	if err := db.Where("order_no IN ?", orderNos).Find(&entitlements).Error; err != nil {
-		return err
-	}
-	b.entitlements = map[string]entitlement{}
-	for _, e := range entitlements {
-		b.entitlements[e.OrderNo] = e
-	}
 	var deletions []deletion
-	if err := db.Find(&deletions).Error; err != nil {
+	if err := cmp.Or(db.Where("order_no IN ?", orderNos).Find(&entitlements).Error, db.Find(&deletions).Error); err != nil {
 		return err
 	}
 	b.walletNames = map[string]string{}
 	for _, d := range deletions {
 		b.walletNames[d.Pseudonym] = d.Account
+	}
+	if b.subscriptions, err = readSubscriptions(db, entitlements); err != nil {
+		return err
+	}
+	b.entitlements = map[string]entitlement{}
+	keys := b.subscriptions.grantKeys()
+	for _, e := range entitlements {
+		b.entitlements[e.OrderNo], keys = e, append(keys, b.grantKey(e))
+	}
+	if b.grants, err = w.StoredGrants(db, keys); err != nil {
+		return err
 	}
 	if b.owed, err = due.Among(db, payments.FulfilWork, orderNos); err != nil {
 		return err
@@ -115,75 +115,55 @@ func (b *auditBatch) read(db *gorm.DB, after int64) (err error) {
 	return b.refunds.read(db, orderNos)
 }
 
-// auditBatch returns, for each order, its first difference or "".
-func (s *Shop) auditBatch(ctx context.Context, batch auditBatch) ([]string, error) {
-	differences := make([]string, len(batch.orders))
-	var readers errgroup.Group
-	readers.SetLimit(auditReaders)
-	for i, order := range batch.orders {
-		e, entitled := batch.entitlements[order.OrderNo]
-		switch differences[i] = batch.refunds.audit(order); {
-		case differences[i] != "":
-		case entitled:
-			readers.Go(func() (err error) {
-				differences[i], err = s.auditEntitlement(ctx, order, e, cmp.Or(batch.walletNames[order.Account], order.Account))
-				return err
-			})
-		case order.GrantID != "":
-			differences[i] = "is marked fulfilled but has no entitlement"
-		case order.PaidAt != 0 && order.KeptMinor() > 0 && order.OpenReviews == 0 && !order.Dismissed && !slices.Contains(batch.owed, order.OrderNo):
-			differences[i] = "is paid but has no entitlement, no review and no fulfilment owed"
-		}
-	}
-	return differences, readers.Wait()
+func (b *auditBatch) grantKey(e entitlement) wallet.GrantKey {
+	return wallet.GrantKey{Account: cmp.Or(b.walletNames[e.Account], e.Account), GrantID: e.GrantID}
 }
 
-func (s *Shop) auditEntitlement(ctx context.Context, order payments.Order, e entitlement, walletName string) (string, error) {
+// audit returns an order's first difference, or "".
+func (b *auditBatch) audit(order payments.Order) string {
+	e, entitled := b.entitlements[order.OrderNo]
+	switch difference := b.refunds.audit(order); {
+	case difference != "":
+		return difference
+	case entitled:
+		return b.auditEntitlement(order, e)
+	case order.GrantID != "":
+		return "is marked fulfilled but has no entitlement"
+	case order.PaidAt != 0 && order.KeptMinor() > 0 && order.OpenReviews == 0 && !order.Dismissed && !slices.Contains(b.owed, order.OrderNo):
+		return "is paid but has no entitlement, no review and no fulfilment owed"
+	}
+	return ""
+}
+
+func (b *auditBatch) auditEntitlement(order payments.Order, e entitlement) string {
 	if order.Status != payments.Succeeded && order.Decision != payments.ActionFulfil {
-		return fmt.Sprintf("has an entitlement but is %s", order.Status), nil
+		return fmt.Sprintf("has an entitlement but is %s", order.Status)
 	}
 	goods, err := GoodsOf(order)
 	if err != nil {
-		return fmt.Sprintf("its goods cannot be read: %v", err), nil
+		return fmt.Sprintf("its goods cannot be read: %v", err)
 	}
 	sold := entitlement{order.OrderNo, order.Channel, order.TradeNo, actionGrant, order.Account, order.GrantID, goods.Credits, order.EffectiveAt, e.Subscription, e.Period}
 	if e != sold {
-		return fmt.Sprintf("calls for the entitlement %+v but has %+v", sold, e), nil
+		return fmt.Sprintf("calls for the entitlement %+v but has %+v", sold, e)
 	}
 	if goods.Plan != nil {
-		return s.auditPeriod(ctx, order, goods, e)
+		return b.auditPeriod(order, goods, e)
 	}
-	// Grants are never deleted and their terms never change, so this needs no snapshot.
-	grant, err := s.findGrantOf(ctx, walletName, e.GrantID, "orders", order.ID)
-	switch {
-	case lacksGrant(err):
-		return fmt.Sprintf("account %q lacks its grant %q", e.Account, e.GrantID), nil
-	case err != nil:
-		return "", err
+	switch grant, granted := b.grants[b.grantKey(e)]; {
+	case !granted:
+		return lacksGrant(e.Account, e.GrantID)
 	case grant.Amount != e.Credits:
-		return fmt.Sprintf("sold %d credits but its grant has %d", e.Credits, grant.Amount), nil
+		return fmt.Sprintf("sold %d credits but its grant has %d", e.Credits, grant.Amount)
 	case !grant.Paid || grant.ExpiresAt != goods.expiry(e.EffectiveAt) || !slices.Equal(grant.Models, goods.Models):
-		return "its grant has other terms than were sold", nil
+		return "its grant has other terms than were sold"
+	default:
+		return auditClawbacks(order, grant)
 	}
-	return s.auditClawbacks(ctx, order, grant)
 }
 
-// findGrantOf reads the grant of a table's row. If the account has been deleted since the row
-// was read, the grant is under the pseudonym that the row now has.
-func (s *Shop) findGrantOf(ctx context.Context, account, grantID, table string, id int64) (wallet.Grant, error) {
-	grant, err := s.wallet.FindGrant(ctx, account, grantID)
-	if !lacksGrant(err) {
-		return grant, err
-	}
-	var renamed string
-	if errRow := s.db.Read(ctx).Table(table).Select("account").Where("id = ?", id).Scan(&renamed).Error; errRow != nil || renamed == account {
-		return grant, cmp.Or(errRow, err)
-	}
-	return s.wallet.FindGrant(ctx, renamed, grantID)
-}
-
-func lacksGrant(err error) bool {
-	return errors.Is(err, refusal.NotFound) || errors.Is(err, refusal.AccountNotFound)
+func lacksGrant(account, grantID string) string {
+	return fmt.Sprintf("account %q lacks its grant %q", account, grantID)
 }
 
 // orphans finds, by order number, what should not exist without something else.

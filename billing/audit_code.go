@@ -1,15 +1,17 @@
 package billing
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"gorm.io/gorm"
 
 	"github.com/tokentill/tokentill/internal/database"
 	"github.com/tokentill/tokentill/internal/page"
+	"github.com/tokentill/tokentill/wallet"
 )
 
 // codeQueries each find what should not be, and give the two names for its difference.
@@ -41,52 +43,52 @@ func (s *Shop) auditCodes(ctx context.Context, audited *Audited, differs func(st
 			return err
 		}
 	}
-	for batch, err := range page.All(func(r page.Request) (page.Of[CodeBatch], error) { return s.CodeBatches(ctx, r) }) {
-		if err == nil {
-			err = s.auditRedemptions(ctx, batch, audited, differs)
-		}
+	for redemption, err := range page.All(func(r page.Request) (page.Of[auditedRedemption], error) { return s.auditRedemptions(ctx, r) }) {
 		if err != nil {
 			return err
+		}
+		if audited.Redemptions++; !redemption.granted {
+			differs(fmt.Sprintf("batch %q: account %q lacks grant %q on the batch's terms", redemption.BatchID, redemption.Account, redemption.GrantID))
 		}
 	}
 	return nil
 }
 
-func (s *Shop) auditRedemptions(ctx context.Context, batch CodeBatch, audited *Audited, differs func(string)) error {
-	for r := (page.Request{Limit: auditOrders}); ; {
-		redemptions, err := s.Redemptions(ctx, RedemptionFilter{BatchID: batch.BatchID}, r)
-		if err != nil {
-			return err
-		}
-		granted := make([]bool, len(redemptions.Data))
-		var readers errgroup.Group
-		readers.SetLimit(auditReaders)
-		for i, redemption := range redemptions.Data {
-			readers.Go(func() (err error) {
-				granted[i], err = s.isGranted(ctx, redemption, batch.CodeTerms)
-				return err
-			})
-		}
-		if err := readers.Wait(); err != nil {
-			return err
-		}
-		for i, redemption := range redemptions.Data {
-			if audited.Redemptions++; !granted[i] {
-				differs(fmt.Sprintf("batch %q: account %q lacks grant %q on the batch's terms", batch.BatchID, redemption.Account, redemption.GrantID))
-			}
-		}
-		if redemptions.NextCursor == nil {
-			return nil
-		}
-		r.Cursor = *redemptions.NextCursor
-	}
+type auditedRedemption struct {
+	Redemption
+	granted bool
 }
 
-func (s *Shop) isGranted(ctx context.Context, redemption Redemption, terms CodeTerms) (bool, error) {
-	owed := redemption.grant(terms)
-	grant, err := s.findGrantOf(ctx, owed.Account, owed.GrantID, "redemptions", redemption.ID)
-	if lacksGrant(err) {
-		return false, nil
+func (s *Shop) auditRedemptions(ctx context.Context, r page.Request) (page.Of[auditedRedemption], error) {
+	var (
+		redemptions page.Of[Redemption]
+		batches     []CodeBatch
+		grants      map[wallet.GrantKey]wallet.Grant
+	)
+	r.Limit = auditRows
+	err := s.db.Snapshot(ctx, func(db *gorm.DB) (err error) {
+		if redemptions, err = page.Read(db, "id", r, func(redemption Redemption) int64 { return redemption.ID }); err != nil {
+			return err
+		}
+		var batchIDs []string
+		var keys []wallet.GrantKey
+		for _, redemption := range redemptions.Data {
+			batchIDs, keys = append(batchIDs, redemption.BatchID), append(keys, redemption.grantKey())
+		}
+		grants, err = s.wallet.StoredGrants(db, keys)
+		return cmp.Or(err, db.Where("batch_id IN ?", batchIDs).Find(&batches).Error)
+	})
+	terms := map[string]CodeTerms{}
+	for _, batch := range batches {
+		terms[batch.BatchID] = batch.CodeTerms
 	}
-	return grant.Amount == owed.Amount && grant.ExpiresAt == owed.ExpiresAt && slices.Equal(grant.Models, owed.Models) && !grant.Paid, err
+	return page.Map(redemptions, func(redemption Redemption) auditedRedemption {
+		owed := redemption.grant(terms[redemption.BatchID])
+		grant, found := grants[redemption.grantKey()]
+		return auditedRedemption{redemption, found && grant.Amount == owed.Amount && grant.ExpiresAt == owed.ExpiresAt && slices.Equal(grant.Models, owed.Models) && !grant.Paid}
+	}), err
+}
+
+func (r Redemption) grantKey() wallet.GrantKey {
+	return wallet.GrantKey{Account: r.Account, GrantID: r.GrantID}
 }

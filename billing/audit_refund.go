@@ -1,7 +1,6 @@
 package billing
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -56,14 +55,10 @@ func (b *refundBatch) audit(order payments.Order) string {
 }
 
 // auditClawbacks checks a fulfilled order's totals against its credits.
-func (s *Shop) auditClawbacks(ctx context.Context, order payments.Order, grant wallet.Grant) (string, error) {
+func auditClawbacks(order payments.Order, grant wallet.Grant) string {
 	taken, withheld := recalled(order, grant.Amount)
 	if grant.Refunded == taken && grant.Refunding == withheld {
-		return "", nil
+		return ""
 	}
-	// The grant was read after the snapshot, so a refund may have come between.
-	if now, err := s.orders.Get(ctx, order.OrderNo); err != nil || now.Version != order.Version {
-		return "", err
-	}
-	return fmt.Sprintf("its refunds call for %d credits clawed back and %d withheld, but its grant has %d and %d", taken, withheld, grant.Refunded, grant.Refunding), nil
+	return fmt.Sprintf("its refunds call for %d credits clawed back and %d withheld, but its grant has %d and %d", taken, withheld, grant.Refunded, grant.Refunding)
 }

@@ -2,14 +2,17 @@ package billing_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tokentill/tokentill/billing"
 	"github.com/tokentill/tokentill/internal/database"
 	"github.com/tokentill/tokentill/internal/due"
 	"github.com/tokentill/tokentill/jobs/jobstest"
+	"github.com/tokentill/tokentill/payments"
 	"github.com/tokentill/tokentill/payments/sandbox"
 	"github.com/tokentill/tokentill/wallet"
 )
@@ -74,4 +77,47 @@ func TestAuditFindsDamageToRefundsAndAGrantWithoutEntitlement(t *testing.T) {
 	exec(till, "UPDATE orders SET grant_id = '', open_reviews = 1")
 	finds(till, "has a grant but no entitlement", "UPDATE entitlements SET order_no = 'X'", "UPDATE entitlements SET order_no = (SELECT order_no FROM orders)",
 		"UPDATE orders SET grant_id = (SELECT grant_id FROM entitlements), open_reviews = 0")
+}
+
+func TestAuditFindsDamageToPeriods(t *testing.T) {
+	t.Parallel()
+	s := planTill(t)
+	s.buy("yearly")
+	s.buy("yearly")
+	for _, damage := range []struct{ difference, table, change, repair string }{
+		{"lacks period 1", "subscriptions", "id = id + 1", "id = id - 1"},
+		{"lacks period 2", "subscription_periods", "period = period * 1000", "period = period / 1000"},
+		{"other credits or money", "subscription_periods", "paid_minor = paid_minor + 1", "paid_minor = paid_minor - 1"},
+		{`"bob" lacks its grant`, "subscriptions", "account = 'bob'", "account = 'ana'"},
+		{"other terms than were sold", "subscription_periods", "releases = REPLACE(releases, 'starts_at', 'lost')", "releases = REPLACE(releases, 'lost', 'starts_at')"},
+	} {
+		update := "UPDATE " + damage.table + " SET "
+		finds(s.Till, damage.difference, update+damage.change, update+damage.repair)
+	}
+}
+
+func TestAuditFindsNothingBesideRefunds(t *testing.T) {
+	t.Parallel()
+	s := planTill(t)
+	orders := []payments.Order{s.pay(s.Order(jobstest.Request("i"))), s.buy("yearly")}
+	done := make(chan struct{})
+	var auditor sync.WaitGroup
+	defer auditor.Wait()
+	defer close(done)
+	auditor.Go(func() {
+		for {
+			_, err := s.Shop.Audit(t.Context(), func(difference string) { t.Error(difference) })
+			assert.NoError(t, err)
+			select {
+			case <-done:
+				return
+			default:
+			}
+		}
+	})
+	for i := range 20 {
+		made := refund(s.Till, refundOf(orders[i%2], fmt.Sprint(i), 99))
+		_, err := s.Orders.PursueRefund(t.Context(), due.Task{Work: due.Work{Subject: made.RefundID}})
+		require.NoError(t, err)
+	}
 }
