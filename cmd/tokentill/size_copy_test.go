@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tokentill/tokentill/billing"
-	"github.com/tokentill/tokentill/internal/app"
 	"github.com/tokentill/tokentill/internal/clock"
 	"github.com/tokentill/tokentill/internal/database"
 	"github.com/tokentill/tokentill/internal/due"
@@ -45,12 +44,8 @@ func (c copier) copyRow(source, chosen string, changes columns) {
 	c.exec(fmt.Sprintf("INSERT INTO %s SELECT %s FROM (SELECT * FROM %s LIMIT 1) original CROSS JOIN numbers WHERE %s", table, strings.Join(values, ", "), source, chosen))
 }
 
-// copyYear adds a year of orders, and what goes with them. The copies have no grants.
-func (l *large) copyYear() {
-	db, _, err := app.OpenDatabase(l.Context(), l.settings)
-	require.NoError(l, err)
-	defer db.Close()
-	c := copier{l, db}
+// copyYear adds a year of orders, and all that goes with them but their grants.
+func (c copier) copyYear() {
 	c.exec("CREATE TABLE numbers (n BIGINT NOT NULL PRIMARY KEY)")
 	c.exec("INSERT INTO numbers VALUES (1)")
 	for have := 1; have < *orderCount; have *= 2 {
@@ -60,7 +55,7 @@ func (l *large) copyYear() {
 	c.copySubscribers()
 	c.copyPayAsYouGo()
 	c.exec("DROP TABLE numbers")
-	if !db.Embedded() { // A server that grew over a year has had the time to do this.
+	if !c.db.Embedded() { // A server that grew over a year has had the time to do this.
 		c.exec(`ANALYZE TABLE orders, entitlements, order_events, refunds, order_returns, reviews, events, webhook_deliveries, api_keys, audit_log,
 			codes, redemptions, mandates, subscriptions, subscription_periods, auto_topups, postpaid_accounts, statements, due_work`)
 	}
@@ -120,7 +115,11 @@ func (c copier) copyOrders() {
 	batch := "CONCAT('copy-', n - n % 10000)"
 	c.copyRow("code_batches", "n % 10000 = 0", columns{"id": copyID, "batch_id": batch})
 	c.copyRow("codes", "n >= 10000 AND n % 11 = 0", columns{"digest": copyName, "batch_id": batch})
-	c.copyRow("redemptions", "n >= 10000 AND n % 11 = 0", columns{"id": copyID, "digest": copyName, "batch_id": batch, "account": account, "redeemed_at": at})
+	c.copyRow("redemptions", "n >= 10000 AND n % 11 = 0", columns{
+		"id": copyID, "digest": copyName, "batch_id": batch, "account": account, "redeemed_at": at,
+		"grant_id": fmt.Sprintf("CONCAT('%s', 1000000000000000 + n)", billing.CodePrefix),
+	})
+	c.exec("UPDATE code_batches SET count = (SELECT COUNT(*) FROM codes c WHERE c.batch_id = code_batches.batch_id)")
 }
 
 // copySubscribers gives each a mandate, a year of periods, and a renewal that is not due yet.
@@ -128,7 +127,10 @@ func (c copier) copySubscribers() {
 	c.copyRow("mandates", subscribed, columns{"seq": copyID, "account": subscriber, "mandate_no": copyName, "instrument_token": copyName})
 	c.copyRow("subscriptions", subscribed, columns{"id": copyID, "account": subscriber})
 	for period := 1; period <= largeMonths; period++ {
-		changes := columns{"subscription": copyID, "period": fmt.Sprint(period), "order_no": copyOrderNo}
+		changes := columns{
+			"subscription": copyID, "period": fmt.Sprint(period), "order_no": copyOrderNo,
+			"releases": "REPLACE(original.releases, original.order_no, " + copyOrderNo + ")",
+		}
 		if period < largeMonths { // As if brought in, so that they need no order.
 			changes["order_no"], changes["ends_at"] = "''", "original.starts_at"
 		}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tokentill/tokentill/internal/apptest"
+	"github.com/tokentill/tokentill/internal/database"
 	"github.com/tokentill/tokentill/wallet"
 )
 
@@ -47,7 +49,7 @@ func (l *large) makeOriginals() {
 	l.OK("PUT /v1/accounts/ana/caps/first", `{"limit": 9000000000, "period": "month"}`)
 	l.OK("PUT /v1/prices", priceList("1"))
 	l.OK("PUT /v1/products/plan", `{"name": "Plan", "kind": "plan", "period": "month", "prices": {"CNY": 9900, "USD": 1500}, "credits": 1000000}`)
-	l.buy("plan", "plan")
+	l.planOrderNo = l.buy("plan", "plan")
 	card := l.OK("POST /v1/mandates", `{"account": "ana", "id": "card", "channel": "stripe", "currency": "USD", "purpose": "topup"}`)
 	require.NoError(l, l.box.SignMandate(l.Context(), card.Text("sign_url")))
 	l.Await("/v1/accounts/ana/mandates/card", "status", "active")
@@ -63,6 +65,50 @@ func priceList(rate string) string {
 		prices[i] = fmt.Sprintf(`{"model": "model-%d", "per_million": {"input": %s, "output": 9}}`, i, rate)
 	}
 	return `{"prices": [` + strings.Join(prices, ",") + "]}"
+}
+
+// grantCopies gives each copied entitlement and redemption the grant that its original has.
+// Ana's are then revoked: no account can have so many with credits left.
+func (c copier) grantCopies(w *wallet.Wallet) {
+	type copied struct{ Account, GrantID string }
+	list := func(source string) (rows []copied) {
+		require.NoError(c, c.db.Read(c.Context()).Raw("SELECT account, grant_id FROM "+source+" ORDER BY account").Scan(&rows).Error)
+		return rows
+	}
+	original := func(grantID string) wallet.Grant {
+		grant, err := w.FindGrant(c.Context(), "ana", grantID)
+		require.NoError(c, err)
+		return grant
+	}
+	pack := original("order:" + c.orderNo)
+	var writers errgroup.Group
+	writers.SetLimit(1000)
+	for source, like := range map[string]wallet.Grant{
+		"entitlements WHERE trade_no LIKE 'copy-%' AND subscription IS NULL":     pack,
+		"entitlements WHERE trade_no LIKE 'copy-%' AND subscription IS NOT NULL": original("order:" + c.planOrderNo),
+		"redemptions WHERE batch_id <> 'first'":                                  original(list("redemptions WHERE batch_id = 'first'")[0].GrantID),
+	} {
+		for _, row := range list(source) {
+			writers.Go(func() error {
+				_, err := w.Grant(c.Context(), wallet.GrantRequest{
+					Account: row.Account, GrantID: row.GrantID, Amount: like.Amount, StartsAt: like.StartsAt, ExpiresAt: like.ExpiresAt, Paid: like.Paid,
+				})
+				if err == nil && row.Account == "ana" {
+					_, err = w.Revoke(c.Context(), wallet.RevocationRequest{Account: row.Account, GrantID: row.GrantID})
+				}
+				return err
+			})
+		}
+	}
+	require.NoError(c, writers.Wait())
+	refunded := list("orders WHERE returned_minor > 0")
+	require.NoError(c, c.db.Write(c.Context(), func(tx *database.Tx) (err error) {
+		for _, row := range refunded {
+			err = cmp.Or(err, w.RecallTx(tx, wallet.Recall{Account: row.Account, GrantID: row.GrantID, Taken: pack.Refunded, Force: true}))
+		}
+		return err
+	}))
+	c.exec("DELETE FROM events WHERE position IS NULL") // The year's events are already there.
 }
 
 // fillWallet goes through the wallet, whose records SQL cannot write.

@@ -24,6 +24,7 @@ import (
 	"github.com/tokentill/tokentill/internal/app"
 	"github.com/tokentill/tokentill/internal/apptest"
 	"github.com/tokentill/tokentill/internal/clock"
+	"github.com/tokentill/tokentill/internal/database"
 	"github.com/tokentill/tokentill/internal/due"
 	"github.com/tokentill/tokentill/payments/sandbox"
 	"github.com/tokentill/tokentill/wallet"
@@ -38,8 +39,8 @@ type large struct {
 	settings configs.Settings
 	box      *sandbox.Sandbox
 	app      *app.App
-	// orderNo is a real order of ana's, agent her key that can buy, and code one of many uses.
-	orderNo, agent, code string
+	// The orders are real ones of ana's, agent is her key that can buy, and code one of many uses.
+	orderNo, planOrderNo, agent, code string
 }
 
 // BenchmarkLargeInstallation times every call, page and command. Run it with -benchtime 1x.
@@ -53,24 +54,28 @@ func BenchmarkLargeInstallation(b *testing.B) {
 	require.NoError(b, maker.Signal(os.Interrupt))
 	require.NoError(b, maker.Wait())
 	began := time.Now()
-	l.copyYear()
+	db, _, err := app.OpenDatabase(b.Context(), l.settings)
+	require.NoError(b, err)
+	defer db.Close()
+	copies := copier{l, db}
+	copies.copyYear()
 
 	// Without workers, nothing runs beside what is timed.
 	now := clock.NewManual(time.Now().Add(-2 * time.Minute)) // So that the wallet is due for upkeep.
 	options := apptest.Options(b, now.Now)
 	options.Roles, l.settings.Channels = []string{app.RoleAPI}, channelsOf(box)
-	var err error
 	l.app, err = app.Open(b.Context(), l.settings, options)
 	require.NoError(b, err)
 	apptest.Serve(b, l.app)
 	l.URL = l.app.URL
+	copies.grantCopies(l.app.Wallet)
 	l.fillWallet(l.app.Wallet)
 	now.Advance(clock.System().Sub(now.Now()))
 	fmt.Printf("seeded %d orders in %s\n", *orderCount, time.Since(began).Round(time.Second))
 	_, err = l.app.Reconciler.Download(b.Context(), reconcile.Request{Channel: "alipay", Date: daysAgo(3)}) // The bill lacks all of the day's orders.
 	require.NoError(b, err)
 
-	l.timePeriodicWork()
+	l.timePeriodicWork(db)
 	l.timeReads()
 	l.timePages()
 	l.timeTools()
@@ -263,7 +268,7 @@ func (l *large) timeWrites() {
 	l.timeCall(l.Client, "PUT /v1/prices", priceList("2#"))
 }
 
-func (l *large) timePeriodicWork() {
+func (l *large) timePeriodicWork(db *database.DB) {
 	timeWork := func(name string, do func(context.Context) error) {
 		l.time(name, func(b *testing.B, _ int) { require.NoError(b, do(b.Context())) })
 	}
@@ -287,9 +292,6 @@ func (l *large) timePeriodicWork() {
 	timeTask("a turn of reconciliation", l.app.Reconciler.Run, "alipay")
 	timeTask("a look at a subscription", l.app.Shop.Renew, "1")
 	timeTask("a look at a postpaid account", l.app.PayAsYouGo.Bill, "ana")
-	db, _, err := app.OpenDatabase(l.Context(), l.settings)
-	require.NoError(l, err)
-	defer db.Close()
 	timeWork("a sweep for renewals", func(ctx context.Context) error {
 		_, err := due.New(db, clock.System).Overdue(ctx, billing.RenewalWork, 100)
 		return err
@@ -303,14 +305,13 @@ func (l *large) timeCommands(i *installation, config string) {
 	}
 	prices := filepath.Join(l.TempDir(), "prices.json")
 	require.NoError(l, os.WriteFile(prices, []byte("{"+strings.Join(models, ",")+"}"), 0o600))
-	timeCommand := func(name string, wantExit int, wantOutput string, args ...string) {
+	timeCommand := func(name, wantOutput string, args ...string) {
 		l.time("tokentill "+name, func(b *testing.B, _ int) {
-			output := (&installation{b, i.settings}).run(wantExit, append(strings.Fields(name), args...)...)
-			require.True(b, strings.Contains(output, wantOutput), "%.2000s", output)
+			require.Contains(b, (&installation{b, i.settings}).run(0, append(strings.Fields(name), args...)...), wantOutput)
 		})
 	}
-	timeCommand("doctor", 0, "alipay", config)
-	timeCommand("keys list", 0, "")
-	timeCommand("prices import", 0, "Loaded 3000", prices, "--credits-per-usd=1000000")
-	timeCommand("audit", 1, "lacks its grant") // It looks for each copied order's grant, and reports it missing.
+	timeCommand("doctor", "alipay", config)
+	timeCommand("keys list", "")
+	timeCommand("prices import", "Loaded 3000", prices, "--credits-per-usd=1000000")
+	timeCommand("audit", "No differences.")
 }
