@@ -109,6 +109,7 @@ func (c copier) copyOrders() {
 		copyID, copyOrderNo, channel, account, when("n % 10100 = 0", "'open'", "'resolved'"), at))
 	c.copyRow("events", recent, columns{"id": copyID, "position": copyID, "event_id": copyName, "account": account, "at": at})
 	c.exec("UPDATE event_bounds SET head = ?", count+copiedIDs)
+	c.exec("UPDATE webhook_endpoints SET position = ?", count+copiedIDs)
 	c.exec(fmt.Sprintf("INSERT INTO webhook_deliveries SELECT 1, %s, %s, 'order.fulfilled', 'succeeded', 1, 0, %s, 200, '' FROM numbers WHERE %s", copyID, copyName, at, recent))
 	c.copyRow("api_keys", "n % 19 = 0", columns{"id": copyID, "digest": copyName, "account": account})
 	c.copyRow("audit_log", "n % 9 = 0", columns{"id": copyID, "at": at, "target": "CONCAT('PUT /v1/accounts/', " + account + ")"})
