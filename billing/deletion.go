@@ -132,9 +132,10 @@ func (s *Shop) eraseSome(tx *database.Tx, d *deletion, rows int) (more bool, err
 	return events.Forget(tx, d.Account, rows) // Last, when all that could record one has moved or is locked.
 }
 
-// finishDeletion frees the name. It first ends again whatever was set up under it meanwhile.
+// finishDeletion frees the name. An order that changed before it moved may have woken the
+// plan or owed work under the name, so those are ended again.
 func (s *Shop) finishDeletion(tx *database.Tx, d deletion) error {
-	err := cmp.Or(endSubscription(tx, d.Account), endPayAsYouGo(tx, d.Account), keys.EraseTx(tx, d.Account, d.Pseudonym, s.now()))
+	err := cmp.Or(endSubscription(tx, d.Account), endPayAsYouGo(tx, d.Account))
 	for _, table := range []string{"subscriptions", "postpaid_accounts", "statements", "redemptions"} {
 		err = cmp.Or(err, tx.Table(table).Where("account = ?", d.Account).Update("account", d.Pseudonym).Error)
 	}

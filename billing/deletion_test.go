@@ -94,6 +94,8 @@ func TestADeletionIsRightBetweenAnyTwoOfItsTransactions(t *testing.T) {
 		require.ErrorIs(t, l.create(pseudonym), refusal.InvalidRequest)
 		_, err := l.Shop.Order(t.Context(), l.request(jobstest.Pack), payments.Person)
 		require.ErrorIs(t, err, refusal.AccountFrozen)
+		_, err = l.Shop.Redeem(t.Context(), billing.RedemptionRequest{Account: l.name, Code: "AAAAA-AAAAA-AAAAA-AAAAA"})
+		require.ErrorIs(t, err, refusal.Unavailable)
 		if l.Get(l.paid[3]).Account == pseudonym {
 			_, err = l.giveBack(l.paid[3], 1, true)
 			require.ErrorIs(t, err, refusal.Unavailable)

@@ -14,10 +14,11 @@ import (
 	"github.com/tokentill/tokentill/internal/refusal"
 	"github.com/tokentill/tokentill/jobs/jobstest"
 	"github.com/tokentill/tokentill/payments"
+	"github.com/tokentill/tokentill/wallet"
 )
 
 func agent(till *jobstest.Till, limits *keys.PurchaseLimits) payments.Buyer {
-	ring, err := keys.Open(till.Context(), till.DB, "", till.Clock.Now)
+	ring, err := keys.Open(till.Context(), till.DB, "", wallet.LockLiveTx, till.Clock.Now)
 	require.NoError(till, err)
 	issued, err := ring.Create(till.Context(), keys.Terms{Name: "agent", Scope: keys.ScopeAccount, Account: jobstest.Account, CanBuy: true, PurchaseLimits: limits})
 	require.NoError(till, err)

@@ -75,7 +75,7 @@ func (s *Shop) Redeem(ctx context.Context, r RedemptionRequest) (granted wallet.
 		code, err := lockCode(tx, r.Code)
 		if missed = errors.Is(err, errNoSuchCode); missed {
 			guesses.Misses++
-			return tx.Updates(&guesses).Error
+			return cmp.Or(wallet.LockLiveTx(tx, r.Account), tx.Updates(&guesses).Error)
 		}
 		if err == nil {
 			granted, err = s.redeem(tx, code, r.Account)

@@ -104,11 +104,8 @@ func (p *PayAsYouGo) Postpaid(ctx context.Context, account string) (Postpaid, er
 
 // PutPostpaid has an account billed from this month on, at the product's rate as it is now.
 func (p *PayAsYouGo) PutPostpaid(ctx context.Context, account string, terms PostpaidTerms) (row Postpaid, err error) {
-	standing, err := p.shop.wallet.Account(ctx, account, "")
-	if standing.DeletedAt != 0 {
-		err = refusal.AccountNotFound.Because("account %q was deleted", account)
-	}
-	err = cmp.Or(err, names.Check("product", terms.Product), names.CheckOptional("currency", terms.Currency), names.CheckOptional("mandate", terms.Mandate))
+	err = cmp.Or(names.Check("account", account), names.Check("product", terms.Product),
+		names.CheckOptional("currency", terms.Currency), names.CheckOptional("mandate", terms.Mandate))
 	if err != nil {
 		return row, err
 	}
@@ -125,8 +122,7 @@ func (p *PayAsYouGo) PutPostpaid(ctx context.Context, account string, terms Post
 		if row.finished() {
 			row.BilledUntil = max(row.BilledUntil, month)
 		}
-		// Only for its lock: an account that is being deleted must not leave its name here.
-		if _, err := p.shop.wallet.IsBelowFloorTx(tx, account); err != nil {
+		if err := wallet.LockLiveTx(tx, account); err != nil {
 			return err
 		}
 		row.PostpaidTerms, row.Rate, row.EndedAt = terms, rate, 0

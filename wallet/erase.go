@@ -39,6 +39,19 @@ func (a *account) checkNotErased() error {
 	return nil
 }
 
+// LockLiveTx locks an account, and refuses one that is missing or deleted. So a deletion
+// finds whatever tx stores under the name, and the name's next owner does not.
+func LockLiveTx(tx *database.Tx, name string) error {
+	var a account
+	if err := accountsByName.Lock(tx, accountColumns, []any{name}, a.scan); err != nil {
+		return err
+	}
+	if !a.exists() {
+		return refusal.AccountNotFound.Because("account %q does not exist: create it with PUT /v1/accounts/{account}", name)
+	}
+	return a.checkNotErased()
+}
+
 // CloseTx begins the deletion of an account: it is frozen for good, and its holds, caps and
 // allowance end. Upkeep then rolls its entries up afresh, and scrubs them as it goes.
 // RevokeSomeTx and RenameTx do the rest.

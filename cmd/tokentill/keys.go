@@ -24,13 +24,6 @@ func createKeyCommand() *cobra.Command {
 			if given := cmd.Flags().Changed; given("per-order") || given("per-day") || given("retry-budget") {
 				terms.PurchaseLimits = &limits
 			}
-			if terms.Account != "" {
-				w := wallet.New(db, wallet.Settings{}, clock.System)
-				defer w.Close()
-				if _, err := w.Account(cmd.Context(), terms.Account, ""); err != nil {
-					return err
-				}
-			}
 			issued, err := logged(cmd, db, "createKey", terms, func() (keys.Issued, error) { return ring.Create(cmd.Context(), terms) })
 			if err == nil {
 				say(cmd, "%s", issued.Secret)
@@ -73,7 +66,7 @@ func keysCommand() *cobra.Command {
 func withKeys(run func(*cobra.Command, *database.DB, *keys.Ring, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		return withDatabase(cmd, func(db *database.DB, _ int64) error {
-			ring, err := keys.Open(cmd.Context(), db, "", clock.System)
+			ring, err := keys.Open(cmd.Context(), db, "", wallet.LockLiveTx, clock.System)
 			if err != nil {
 				return err
 			}

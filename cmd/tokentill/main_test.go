@@ -150,7 +150,8 @@ func TestAnAdminKeyIsMadeAndShownOnce(t *testing.T) {
 	require.Regexp(t, `3 +account .* agent`, i.run(0, "keys", "list", "--account", "ana"))
 	i.run(0, "keys", "revoke", "2")
 	made.Await("/v1/accounts/ana", "code", "unauthorized")
-	require.JSONEq(t, `[["revokeKey", "command line"], ["createKey", "command line"], ["createKey", "command line"]]`, client.With(key).OK("GET /v1/audit-log", "").Get("data.#.[action,via]").Raw)
+	require.JSONEq(t, `[["revokeKey", "done"], ["createKey", "done"], ["createKey", "refused"], ["createKey", "done"]]`,
+		client.With(key).OK("GET /v1/audit-log", "").Get(`data.#(via=="command line")#.[action,outcome]`).Raw)
 }
 
 func TestImportedPricesReachARunningService(t *testing.T) {

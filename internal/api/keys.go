@@ -17,11 +17,6 @@ func (s *server) keyRoutes() {
 			if err := c.manages(terms.Scope); err != nil {
 				return keys.Issued{}, err
 			}
-			if terms.Account != "" {
-				if _, err := s.Wallet.Account(c.ctx, terms.Account, ""); err != nil {
-					return keys.Issued{}, err
-				}
-			}
 			return s.Keys.Create(c.ctx, terms)
 		})
 	handle(s, route{call: "GET /v1/keys", id: "listKeys", scope: keys.ScopeApp, summary: "List keys; an app key sees only account keys",

@@ -1,9 +1,13 @@
 package api_test
 
 import (
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tokentill/tokentill/internal/apptest"
 )
 
 func TestAKeyThatCanBuyAlwaysHasLimits(t *testing.T) {
@@ -23,4 +27,26 @@ func TestAKeyThatCanBuyAlwaysHasLimits(t *testing.T) {
 		require.Contains(t, s.Refused("422 invalid_request", "POST /v1/keys", key, true, bad).Text("detail"), "purchase_limits")
 	}
 	s.Refused("422 invalid_request", "POST /v1/keys", key, false, "{}")
+}
+
+func TestNoKeyOutlivesItsAccountToOpenTheNextOfThatName(t *testing.T) {
+	s := apptest.Start(t)
+	app := s.NewKey(`"scope": "app"`)
+	const terms = `{"name": "late", "scope": "account", "account": "ana"}`
+	s.OK("PUT /v1/accounts/ana", "{}")
+	for range 10 {
+		var makers sync.WaitGroup
+		for range 4 {
+			makers.Go(func() {
+				for made := true; made; {
+					answer, err := app.Try("POST /v1/keys", terms)
+					made = assert.NoError(t, err) && answer.Text("key") != ""
+				}
+			})
+		}
+		s.OK("DELETE /v1/accounts/ana", "")
+		makers.Wait()
+		s.OK("PUT /v1/accounts/ana", "{}")
+		require.Empty(t, s.OK("GET /v1/keys?account=ana", "").Get("data").Array())
+	}
 }

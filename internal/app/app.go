@@ -154,7 +154,7 @@ func (a *App) openServices(ctx context.Context) error {
 	}
 	a.Zone, a.Version = settings.Timezone.Location, Version()
 	a.AuditLog = auditlog.New(a.db, now)
-	if a.Keys, err = keys.Open(ctx, a.db, settings.AdminKey, now); err != nil {
+	if a.Keys, err = keys.Open(ctx, a.db, settings.AdminKey, wallet.LockLiveTx, now); err != nil {
 		return err
 	}
 	if a.Prices, err = pricing.Open(ctx, a.db, now); err != nil {

@@ -100,15 +100,19 @@ type Ring struct {
 	adminDigest string
 	linkSecret  []byte
 	recent      *otter.Cache[string, Key]
+	lockAccount LockAccount
 }
 
+// LockAccount keeps an account from being deleted until tx ends, or refuses it a key.
+type LockAccount func(tx *database.Tx, account string) error
+
 // Open takes the admin key from the settings, which may be empty.
-func Open(ctx context.Context, db *database.DB, adminKey string, now clock.Clock) (*Ring, error) {
+func Open(ctx context.Context, db *database.DB, adminKey string, lockAccount LockAccount, now clock.Clock) (*Ring, error) {
 	secret, err := db.Establish(ctx, "link_secret", rand.Text()+rand.Text())
 	if err != nil {
 		return nil, err
 	}
-	r := &Ring{db: db, now: now, linkSecret: []byte(secret)}
+	r := &Ring{db: db, now: now, linkSecret: []byte(secret), lockAccount: lockAccount}
 	if adminKey != "" {
 		r.adminDigest = digest(adminKey)
 	}
@@ -177,6 +181,11 @@ func (r *Ring) Create(ctx context.Context, terms Terms) (issued Issued, err erro
 		return Issued{}, err
 	}
 	err = r.db.Write(ctx, func(tx *database.Tx) error {
+		if terms.Account != "" {
+			if err := r.lockAccount(tx, terms.Account); err != nil {
+				return err
+			}
+		}
 		issued = r.issue(terms)
 		return tx.Create(&issued.Key).Error
 	})
