@@ -89,6 +89,9 @@ func (w *Wallet) PutCap(ctx context.Context, name, capName string, terms CapTerm
 }
 
 func (a *account) putCap(name string, terms CapTerms) (Cap, error) {
+	if err := a.checkNotErased(); err != nil {
+		return Cap{}, err
+	}
 	i := a.capIndex(name)
 	if i < 0 {
 		if len(a.Caps) == maxCaps {

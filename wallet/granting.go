@@ -81,6 +81,9 @@ func (w *Wallet) Grant(ctx context.Context, r GrantRequest) (Granted, error) {
 		return Granted{}, err
 	}
 	return write(ctx, w, operation{account: r.Account, creates: true}, func(a *account) (Granted, error) {
+		if err := a.checkNotErased(); err != nil { // Before a replay: the caller may mean the next account of this name.
+			return Granted{}, err
+		}
 		if err := a.checkGrantCount(); err != nil && a.batch.grants.get(a, r.GrantID) == nil {
 			return Granted{}, err
 		}

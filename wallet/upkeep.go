@@ -137,8 +137,8 @@ func (w *Wallet) saveRolls(tx *database.Tx, rolls []*roll) error {
 	for i, r := range rolls {
 		operations[i] = &operation{account: r.account.name, passive: true, apply: func(a *account) error {
 			a.sweep()
-			if a.id != r.account.id || a.RolledSeq != r.account.RolledSeq || a.RolledSeq == r.upTo {
-				return nil // Another instance was first, or only time had to pass.
+			if a.id != r.account.id || a.ErasedAt != r.account.ErasedAt || a.RolledSeq != r.account.RolledSeq || a.RolledSeq == r.upTo {
+				return nil // A deletion or another instance was first, or only time had to pass.
 			}
 			a.RolledSeq, a.RolledDay, a.UnrolledSince = r.upTo, r.lastDay, 0
 			if a.Seq > a.RolledSeq {
