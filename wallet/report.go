@@ -170,8 +170,8 @@ type Spent struct {
 }
 
 // TopAccounts returns those that used most since the day of from. It leaves out
-// the last minute, which is not rolled up yet, and its cost grows with the number
-// of active accounts.
+// what is not rolled up yet, usually the last minute, and its cost grows with the
+// number of active accounts.
 func (w *Wallet) TopAccounts(ctx context.Context, from clock.Time, limit int) (top []Spent, err error) {
 	const query = `SELECT a.name AS account, t.amount FROM (
 			SELECT account_id, -SUM(amount) AS amount FROM entry_days WHERE day >= ? AND kind IN ('debit', 'reversal')

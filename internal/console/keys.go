@@ -60,11 +60,6 @@ func (k *Console) createKeyForm(v *visit) (form, error) {
 				Account: in.text("key_account"), Spender: in.text("key_spender"), CanBuy: in.checked("can_buy"), PurchaseLimits: in.purchaseLimits(),
 			}
 			return perform(in, terms, func(ctx context.Context, terms keys.Terms) (keys.Issued, error) {
-				if terms.Account != "" {
-					if _, err := k.Wallet.Account(ctx, terms.Account, ""); err != nil {
-						return keys.Issued{}, err
-					}
-				}
 				issued, err := k.Keys.Create(ctx, terms)
 				in.outcome.Secret = issued.Secret
 				return issued, err

@@ -1,5 +1,5 @@
 -- +goose Up
--- state holds the live grants, debts and caps, so that a debit reads one row.
+-- state has the live grants, debts, caps and some open holds, so that a debit reads one row.
 -- Rows are clustered by name, which is all that a debit knows. version counts
 -- the changes of the row and of the account's grants, holds and spenders.
 CREATE TABLE IF NOT EXISTS accounts (
