@@ -43,7 +43,7 @@ func startGalera(t *testing.T) (nodes cluster) {
 		node.options = append(node.options, "--wsrep-on=ON", "--wsrep-provider="+provider, "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2",
 			"--wsrep-cluster-address=gcomm://"+strings.Join(group, ","), "--wsrep-node-address="+address, fmt.Sprint("--wsrep-node-name=node", i),
 			"--wsrep-sst-receive-address="+freeAddress(t),
-			fmt.Sprintf("--wsrep-provider-options=gmcast.listen_addr=tcp://%s;ist.recv_addr=%s;gcache.size=16M", address, freeAddress(t)))
+			fmt.Sprintf("--wsrep-provider-options=gmcast.listen_addr=tcp://%s;ist.recv_addr=%s", address, freeAddress(t)))
 		if nodes = append(nodes, node); i > 0 {
 			node.join()
 			continue
