@@ -22,6 +22,8 @@ const (
 	batchSize = 1000
 	// backlogSize bounds how many operations may overtake one that came before them.
 	backlogSize = 32 * batchSize
+	// crowd is the size of batch at which a lane is at about half of what it can do.
+	crowd = 8
 	// patience bounds the wait in a lane, and then the transaction.
 	patience  = 10 * time.Second
 	readLanes = 2
@@ -75,10 +77,10 @@ type lanes struct {
 	queues  []chan *operation
 	seed    maphash.Seed
 	running sync.WaitGroup
-	// worked is how long the lanes have spent on batches, in nanoseconds.
-	worked atomic.Int64
-	mu     sync.RWMutex
-	closed bool
+	// crowded is how long the lanes have spent on crowds, in nanoseconds.
+	crowded atomic.Int64
+	mu      sync.RWMutex
+	closed  bool
 }
 
 func startLanes(count, crewSize int, newRunner func() runner) *lanes {
@@ -155,7 +157,9 @@ func (l *lanes) serve(queue chan *operation, crew []runner) {
 		} else {
 			serveBacklog(taken, crew)
 		}
-		l.worked.Add(int64(time.Since(began)))
+		if len(taken) >= crowd {
+			l.crowded.Add(int64(time.Since(began)))
+		}
 		clear(taken)
 		taken = taken[:0]
 	}

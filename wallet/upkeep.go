@@ -21,7 +21,7 @@ const (
 	upkeepAccounts = 100     // In one transaction.
 	upkeepEntries  = 100_000 // Of one account in one transaction.
 	upkeepRounds   = 100     // Transactions in one call of Upkeep.
-	// After a transaction, upkeep rests this many times as long as it ran beside the lanes.
+	// After a transaction, upkeep rests this many times as long as it ran beside a crowded lane.
 	upkeepRest = 4
 )
 
@@ -51,7 +51,7 @@ func (w *Wallet) UpkeepDue(ctx context.Context) (bool, error) {
 func (w *Wallet) Upkeep(ctx context.Context) error {
 	cutoff := w.now()
 	for range upkeepRounds {
-		began, worked := time.Now(), w.writers.worked.Load()
+		began, crowded := time.Now(), w.writers.crowded.Load()
 		var rolls []*roll
 		err := w.db.Snapshot(ctx, func(db *gorm.DB) (err error) {
 			rolls, err = w.prepareRolls(db, cutoff)
@@ -63,7 +63,7 @@ func (w *Wallet) Upkeep(ctx context.Context) error {
 		if err := w.db.Write(ctx, func(tx *database.Tx) error { return w.saveRolls(tx, rolls) }); err != nil {
 			return err
 		}
-		inTheWay := min(time.Duration(w.writers.worked.Load()-worked), time.Since(began))
+		inTheWay := min(time.Duration(w.writers.crowded.Load()-crowded), time.Since(began))
 		select {
 		case <-time.After(upkeepRest * inTheWay):
 		case <-ctx.Done():
