@@ -76,6 +76,10 @@ type account struct {
 
 func (a *account) exists() bool { return a.CreatedAt != 0 }
 
+func accountNotFound(name string) error {
+	return refusal.AccountNotFound.Because("account %q does not exist: create it with PUT /v1/accounts/{account}", name)
+}
+
 func (a *account) number() int64 {
 	a.Numbered++
 	return a.Numbered

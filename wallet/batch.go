@@ -11,7 +11,6 @@ import (
 	"github.com/tokentill/tokentill/internal/clock"
 	"github.com/tokentill/tokentill/internal/database"
 	"github.com/tokentill/tokentill/internal/events"
-	"github.com/tokentill/tokentill/internal/refusal"
 )
 
 // batch loads the accounts of some operations, applies them in memory and saves
@@ -91,7 +90,7 @@ func (b *batch) run(tx *database.Tx) (err error) {
 		a := b.accounts[op.account]
 		switch {
 		case !a.exists() && !op.creates:
-			op.err = refusal.AccountNotFound.Because("account %q does not exist: create it with PUT /v1/accounts/{account}", op.account)
+			op.err = accountNotFound(op.account)
 		case tx != nil:
 			op.err = a.change(op)
 		case a.isBehind(op) && !op.advanced:

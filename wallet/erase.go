@@ -47,7 +47,7 @@ func LockLiveTx(tx *database.Tx, name string) error {
 		return err
 	}
 	if !a.exists() {
-		return refusal.AccountNotFound.Because("account %q does not exist: create it with PUT /v1/accounts/{account}", name)
+		return accountNotFound(name)
 	}
 	return a.checkNotErased()
 }
