@@ -86,35 +86,35 @@ func TestGalera(t *testing.T) {
 	nodes.showLocksSpanNodes(t)
 	nodes.showAbortsLeaveNothing(t)
 	nodes.showAStalledNodeIsPassedOver(t)
-	faults := []fault{instanceKilled, {"kill -9 of a node", func(l *load) {
-		node := nodes[l.random.IntN(len(nodes))]
-		node.Kill()
-		l.awaitRecovery()
-		node.join()
-		node.awaitInstance()
-	}}}
+	faults := []fault{instanceKilled, nodes.outage("kill -9 of a node", (*sqlServer).leave)}
 	if *rounds > 1 { // These take the longest.
-		faults = append(faults, fault{"a node hangs", func(l *load) {
-			node := nodes[l.random.IntN(len(nodes))]
-			resume := node.pause()
-			l.awaitRecovery()
-			resume()
-			node.awaitInstance()
-		}}, fault{"a node stops applying", func(l *load) {
-			node := nodes[l.random.IntN(len(nodes))]
-			resume := node.stall()
-			l.awaitRecovery()
-			resume()
-			node.awaitInstance()
-		}}, fault{"a node is cut off from the others", func(l *load) {
-			node := nodes[l.random.IntN(len(nodes))]
-			node.exec("SET GLOBAL wsrep_provider_options = 'gmcast.isolate=1'")
-			l.awaitRecovery()
-			node.exec("SET GLOBAL wsrep_provider_options = 'gmcast.isolate=0'")
-			node.awaitInstance()
-		}})
+		faults = append(faults,
+			nodes.outage("a node hangs", (*sqlServer).pause),
+			nodes.outage("a node stops applying", (*sqlServer).stall),
+			nodes.outage("a node is cut off from the others", (*sqlServer).isolate))
 	}
 	s.endure(faults...)
+}
+
+// outage takes one node out until the site works without it, and then has its instance return.
+func (c cluster) outage(name string, takeOut func(*sqlServer) (resume func())) fault {
+	return fault{name, func(l *load) {
+		node := c[l.random.IntN(len(c))]
+		resume := takeOut(node)
+		l.awaitRecovery()
+		resume()
+		node.awaitInstance()
+	}}
+}
+
+func (s *sqlServer) leave() (resume func()) {
+	s.Kill()
+	return s.join
+}
+
+func (s *sqlServer) isolate() (resume func()) {
+	s.exec("SET GLOBAL wsrep_provider_options = 'gmcast.isolate=1'")
+	return func() { s.exec("SET GLOBAL wsrep_provider_options = 'gmcast.isolate=0'") }
 }
 
 // explainFailure logs what each node is waiting for, which its own log does not say.
